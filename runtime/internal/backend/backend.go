@@ -6,6 +6,7 @@ package backend
 
 import (
 	"errors"
+	"time"
 
 	"github.com/offcc/offcc/internal/offload"
 )
@@ -93,6 +94,14 @@ type Launch struct {
 	SharedBytes uint32
 	// Args holds the explicit arguments, each at its natural alignment.
 	Args []byte
+	// Timed asks a stream that is a KernelTimer to time the kernel.
+	Timed bool
+}
+
+// A KernelTimer is a stream whose device has a clock of its own.
+type KernelTimer interface {
+	// KernelTime gives how long the last timed launch ran. Call it after Sync.
+	KernelTime() (time.Duration, error)
 }
 
 // A Stream runs work in order. A call may return before its work is done, so

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/offcc/offcc/device/nvptx"
 	"github.com/offcc/offcc/internal/offload"
@@ -41,6 +42,7 @@ func TestFunctionsAreNVIDIAs(t *testing.T) {
 	// cuda.h renames each plain name to the symbol that has that prototype.
 	plain := regexp.MustCompile(`_v\d+`).ReplaceAllString(symbols, "")
 	expanded := testtool.Run(t, include+plain, testtool.LLVM(t, "clang"), "-E", "-P", "-xc", "-")
+	expanded = strings.ReplaceAll(expanded, "cuEventElapsedTime_v2", "cuEventElapsedTime")
 	if !strings.HasSuffix(expanded, symbols) || !strings.Contains(symbols, "cuLaunchKernel") {
 		t.Errorf("we bind\n%s\nand cuda.h selects\n%s", symbols, expanded[max(0, len(expanded)-len(symbols)-100):])
 	}
@@ -130,6 +132,21 @@ func TestStackIsRaisedOnlyForKernelsThatNeedIt(t *testing.T) {
 	t.Setenv(backend.StackVariable, "2048")
 	drivertest.Must(t, r.Queue.Launch(r.Kernel("recurse"), drivertest.Launch(1, out, 6)))
 	r.Expect(out, 8)
+}
+
+func TestKernelTimeComesFromEvents(t *testing.T) {
+	r := under.Rig(t, standin.Config{})
+	timer, out := r.Queue.(backend.KernelTimer), r.Buffer(24)
+	launch := drivertest.Launch(1, out)
+	launch.Timed = true
+	before := time.Now()
+	drivertest.Must(t, r.Queue.Launch(r.Kernel("shape"), launch))
+	_, err := timer.KernelTime()
+	drivertest.WantError(t, err, "CUDA_ERROR_NOT_READY")
+	r.Expect(out, 1)
+	if took, err := timer.KernelTime(); err != nil || took <= 0 || took > time.Since(before) {
+		t.Errorf("the kernel took %v of %v; error %v", took, time.Since(before), err)
+	}
 }
 
 func TestDriverShutDownFirstAtExit(t *testing.T) {

@@ -171,7 +171,7 @@ func (d *device) Close() error {
 	}
 	first := d.pool.Close()
 	for _, s := range d.idleStreams {
-		if err := d.checkRelease("cuStreamDestroy", C.call_cuStreamDestroy_v2(d.api, d.context, s.handle)); first == nil {
+		if err := s.destroy(); first == nil {
 			first = err
 		}
 	}

@@ -1,6 +1,7 @@
 // The driver's functions that offcc uses, as X(symbol, parameters, arguments).
 // Each returns a CUresult. The symbols are the versions that cuda.h selects: an
 // unversioned cuMemAlloc, for one, takes 32-bit sizes. A test checks both.
+// cuEventElapsedTime alone keeps its first version: drivers before 12.8 have no other.
 #ifndef OFFCC_CUDA_FUNCTIONS_H
 #define OFFCC_CUDA_FUNCTIONS_H
 
@@ -43,6 +44,10 @@
   X(cuStreamCreate, (CUstream *stream, unsigned flags), (stream, flags))                                    \
   X(cuStreamDestroy_v2, (CUstream stream), (stream))                                                        \
   X(cuStreamSynchronize, (CUstream stream), (stream))                                                       \
+  X(cuEventCreate, (CUevent *event, unsigned flags), (event, flags))                                        \
+  X(cuEventDestroy_v2, (CUevent event), (event))                                                            \
+  X(cuEventRecord, (CUevent event, CUstream stream), (event, stream))                                       \
+  X(cuEventElapsedTime, (float *milliseconds, CUevent start, CUevent end), (milliseconds, start, end))      \
   X(cuMemcpyHtoDAsync_v2, (CUdeviceptr dst, const void *src, size_t size, CUstream stream),                 \
     (dst, src, size, stream))                                                                               \
   X(cuMemcpyDtoHAsync_v2, (void *dst, CUdeviceptr src, size_t size, CUstream stream),                       \

@@ -23,6 +23,8 @@ type stream struct {
 	busy bool
 	// lent says that the program has the handle, and may queue work unseen.
 	lent bool
+	// timer is made by the first launch that is timed.
+	timer *timer
 }
 
 func (d *device) Stream() (backend.Stream, error) {
@@ -50,6 +52,11 @@ func (d *device) idleStream() *stream {
 	s := d.idleStreams[last]
 	d.idleStreams = d.idleStreams[:last]
 	return s
+}
+
+func (s *stream) destroy() error {
+	d := s.device
+	return errors.Join(s.destroyTimer(), d.checkRelease("cuStreamDestroy", C.call_cuStreamDestroy_v2(d.api, d.context, s.handle)))
 }
 
 func (s *stream) Release() {
@@ -128,10 +135,19 @@ func (s *stream) launch(k *kernel, launch *backend.Launch) error {
 		shape.grid[i], shape.block[i] = C.uint32_t(launch.Grid[i]), C.uint32_t(launch.Block[i])
 	}
 	s.busy = true
+	if launch.Timed {
+		if err := s.startTimer(); err != nil {
+			return err
+		}
+	}
 	// A launch may have to grow the threads' stacks.
-	return d.retryWithIdleMemory("cuLaunchKernel", func() C.CUresult {
+	err := d.retryWithIdleMemory("cuLaunchKernel", func() C.CUresult {
 		return C.launch_kernel(d.api, d.context, k.handle, shape, s.handle, (*C.uchar)(unsafe.SliceData(args)), C.size_t(len(args)))
 	})
+	if err == nil && launch.Timed {
+		err = s.record(s.timer.end)
+	}
+	return err
 }
 
 func (s *stream) Sync() error {

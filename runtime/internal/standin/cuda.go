@@ -24,6 +24,7 @@ const (
 	cuUnsupportedVersion cuResult = 222
 	cuInvalidHandle      cuResult = 400
 	cuNotFound           cuResult = 500
+	cuNotReady           cuResult = 600
 	cuIllegalAddress     cuResult = 700
 	cuStackError         cuResult = 714
 	cuLaunchFailed       cuResult = 719
@@ -42,6 +43,7 @@ var cuErrors = map[cuResult][2]string{
 	cuUnsupportedVersion: {"CUDA_ERROR_UNSUPPORTED_PTX_VERSION", "unsupported PTX version"},
 	cuInvalidHandle:      {"CUDA_ERROR_INVALID_HANDLE", "invalid handle"},
 	cuNotFound:           {"CUDA_ERROR_NOT_FOUND", "symbol not found"},
+	cuNotReady:           {"CUDA_ERROR_NOT_READY", "not ready"},
 	cuIllegalAddress:     {"CUDA_ERROR_ILLEGAL_ADDRESS", "illegal memory access"},
 	cuStackError:         {"CUDA_ERROR_HARDWARE_STACK_ERROR", "stack error"},
 	cuLaunchFailed:       {"CUDA_ERROR_LAUNCH_FAILED", "launch failure"},
@@ -65,6 +67,7 @@ type cudaContext struct {
 	failure    cuResult
 	stackBytes uint64
 	streams    map[handle]*cudaStream
+	events     map[handle]*cudaEvent
 	modules    map[handle]*cudaModule
 	functions  map[handle]*cudaFunction
 }
@@ -101,6 +104,10 @@ func cudaAPI() *api {
 		export("cuStreamCreate", needsContext, (*d).streamCreate),
 		export("cuStreamDestroy_v2", needsContext, (*d).streamDestroy),
 		export("cuStreamSynchronize", needsContext, (*d).streamSynchronize),
+		export("cuEventCreate", needsContext, (*d).eventCreate),
+		export("cuEventDestroy_v2", needsContext, (*d).eventDestroy),
+		export("cuEventRecord", needsContext, (*d).eventRecord),
+		export("cuEventElapsedTime", needsContext, (*d).eventElapsedTime),
 		export("cuMemcpyHtoDAsync_v2", needsContext, (*d).memcpyHtoDAsync),
 		export("cuMemcpyDtoHAsync_v2", needsContext, (*d).memcpyDtoHAsync),
 		export("cuMemcpyDtoDAsync_v2", needsContext, (*d).memcpyDtoDAsync),
@@ -113,7 +120,8 @@ func newCUDADriver(p *process) (driver, error) {
 	for _, arch := range p.server.config.GPUs {
 		c := &cudaContext{
 			gpu: p.addGPU(nvptx.New(backend.Options{})), handle: p.newHandle(), stackBytes: 1024,
-			streams: map[handle]*cudaStream{}, modules: map[handle]*cudaModule{}, functions: map[handle]*cudaFunction{},
+			streams: map[handle]*cudaStream{}, events: map[handle]*cudaEvent{},
+			modules: map[handle]*cudaModule{}, functions: map[handle]*cudaFunction{},
 		}
 		if _, err := fmt.Sscanf(arch, "sm_%d", &c.capability); err != nil {
 			return nil, fmt.Errorf("GPU %q: %w", arch, err)

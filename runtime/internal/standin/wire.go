@@ -160,7 +160,7 @@ func (t *thread) write(to pointer, data []byte) {
 }
 
 // store writes a C value of the size of T.
-func store[T ~bool | ~int32 | ~uint32 | ~uint64](t *thread, to pointer, value T) {
+func store[T ~bool | ~int32 | ~uint32 | ~uint64 | ~float32](t *thread, to pointer, value T) {
 	data, _ := binary.Append(nil, le, value) // fails for none of these types
 	t.write(to, data)
 }
