@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/offcc/offcc/host/internal/ar"
+	"github.com/offcc/offcc/internal/elffile"
 	"github.com/offcc/offcc/internal/files"
 )
 
@@ -113,7 +114,7 @@ func (a *archive) writeTrial(path string, first int) error {
 	}
 	err = a.Rewrite(out, r, func(i int) (name string, content []byte, err error) {
 		err = a.withMember(r, a.Members[i], func(member *io.SectionReader) (err error) {
-			content, err = readAt(member, 0, uint64(member.Size()))
+			content, err = elffile.ReadAt(member, 0, uint64(member.Size()))
 			return err
 		})
 		return "offcc~" + strconv.Itoa(first+i), content, err

@@ -120,7 +120,10 @@ func TestScan(t *testing.T) {
 func FuzzReadFile(f *testing.F) {
 	f.Add(must(os.ReadFile(embedded(f, withEntry))))
 	f.Add(must(Registration([]*offload.Image{sample}, false)))
-	f.Fuzz(func(t *testing.T, data []byte) {
+	library := filepath.Join(f.TempDir(), "k.so")
+	testtool.Run(f, "", testtool.LLVM(f, "ld.lld"), "-shared", "-z", "norelro", embedded(f, withEntry), "-o", library)
+	f.Add(must(os.ReadFile(library)))
+	testtool.FuzzParser(f, func(t *testing.T, data []byte) {
 		if _, err := readFile("input", io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))); err != nil && !strings.HasPrefix(err.Error(), "input") {
 			t.Fatalf("%q does not name the file", err)
 		}

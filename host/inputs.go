@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/host/internal/ar"
+	"github.com/offcc/offcc/internal/elffile"
 	"github.com/offcc/offcc/internal/files"
 )
 
@@ -226,7 +227,7 @@ const maxScriptBytes = 1 << 20
 
 // addScript follows the INPUT and GROUP commands of a script that is given as an input.
 func (sc *scanner) addScript(path string, r *io.SectionReader) error {
-	text, err := readAt(r, 0, uint64(min(r.Size(), maxScriptBytes)))
+	text, err := elffile.ReadAt(r, 0, uint64(min(r.Size(), maxScriptBytes)))
 	if err != nil || sc.script != "" {
 		return nil
 	}
@@ -273,8 +274,8 @@ func openSection(path string) (*os.File, *io.SectionReader, error) {
 
 func isSharedLibrary(r *io.SectionReader) bool {
 	const typeOffset = 16
-	start, err := readAt(r, 0, typeOffset+1)
-	return err == nil && hasPrefix(r, elfMagic) && elf.Type(start[typeOffset]) == elf.ET_DYN
+	start, err := elffile.ReadAt(r, 0, typeOffset+1)
+	return err == nil && hasPrefix(r, elffile.Magic) && elf.Type(start[typeOffset]) == elf.ET_DYN
 }
 
 // Calls says whether an object with no device code uses a symbol with one of the prefixes.
@@ -285,7 +286,7 @@ func (in *Inputs) Calls(prefixes ...string) bool {
 // Loads says whether a shared library among the inputs needs one whose name has the prefix.
 func (in *Inputs) Loads(prefix string) bool {
 	return anyFile(in.shared, func(r *io.SectionReader) bool {
-		file, err := elf.NewFile(r)
+		file, err := elffile.Open(r)
 		if err != nil {
 			return false
 		}

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/offcc/offcc/internal/elffile"
 	"github.com/offcc/offcc/internal/offload"
 )
 
@@ -31,12 +32,7 @@ const (
 	legacyEntriesSection = "omp_offloading_entries"
 )
 
-const (
-	elfMagic          = elf.ELFMAG + "\x02\x01" // 64-bit, little-endian
-	bitcodeMagic      = "BC\xc0\xde"
-	elfHeaderSize     = 64
-	sectionHeaderSize = 64
-)
+const bitcodeMagic = "BC\xc0\xde"
 
 // An Object is a file, or an archive's member, that a link takes.
 type Object struct {
@@ -49,70 +45,8 @@ type Object struct {
 	LegacyEntries bool
 }
 
-// sectionTable is the part of an ELF file that says where the rest is.
-type sectionTable struct {
-	header   elf.Header64
-	sections []elf.Section64
-}
-
-var errDamaged = errors.New("damaged ELF file")
-
-// readSections is far cheaper than debug/elf for objects that turn out to hold no device code.
-func readSections(r *io.SectionReader) (*sectionTable, error) {
-	t := new(sectionTable)
-	raw, err := readAt(r, 0, elfHeaderSize)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := binary.Decode(raw, binary.LittleEndian, &t.header); err != nil || t.header.Shoff == 0 {
-		return t, err
-	}
-	le := binary.LittleEndian
-	count := uint64(t.header.Shnum)
-	if count == 0 {
-		// With 65,280 sections or more, the first one's size is their number.
-		if raw, err = readAt(r, t.header.Shoff, sectionHeaderSize); err != nil {
-			return nil, err
-		}
-		count = min(le.Uint64(raw[32:]), uint64(r.Size()))
-	}
-	if raw, err = readAt(r, t.header.Shoff, count*sectionHeaderSize); err != nil {
-		return nil, err
-	}
-	t.sections = make([]elf.Section64, 0, count)
-	for h := range slices.Chunk(raw, sectionHeaderSize) {
-		t.sections = append(t.sections, elf.Section64{
-			Name: le.Uint32(h), Type: le.Uint32(h[4:]), Flags: le.Uint64(h[8:]), Addr: le.Uint64(h[16:]),
-			Off: le.Uint64(h[24:]), Size: le.Uint64(h[32:]), Link: le.Uint32(h[40:]), Info: le.Uint32(h[44:]),
-			Addralign: le.Uint64(h[48:]), Entsize: le.Uint64(h[56:]),
-		})
-	}
-	return t, nil
-}
-
-// names gives the header of the section that holds the sections' names.
-func (t *sectionTable) names() (*elf.Section64, error) {
-	index := int(t.header.Shstrndx)
-	if index == int(elf.SHN_XINDEX) && len(t.sections) > 0 {
-		index = int(t.sections[0].Link)
-	}
-	if index == 0 || index >= len(t.sections) {
-		return nil, fmt.Errorf("%w: it has no section names", errDamaged)
-	}
-	return &t.sections[index], nil
-}
-
-func readAt(r *io.SectionReader, offset, size uint64) ([]byte, error) {
-	if total := uint64(r.Size()); offset > total || size > total-offset {
-		return nil, fmt.Errorf("%w: it is cut short", errDamaged)
-	}
-	data := make([]byte, size)
-	_, err := io.ReadFull(io.NewSectionReader(r, int64(offset), int64(size)), data)
-	return data, err
-}
-
 func hasPrefix(r *io.SectionReader, magic string) bool {
-	start, err := readAt(r, 0, uint64(len(magic)))
+	start, err := elffile.ReadAt(r, 0, uint64(len(magic)))
 	return err == nil && string(start) == magic
 }
 
@@ -125,43 +59,39 @@ func readObject(name string, r *io.SectionReader) (object *Object, err error) {
 	}()
 	if hasPrefix(r, bitcodeMagic) {
 		// Bitcode keeps the names of its globals as plain bytes.
-		data, err := readAt(r, 0, uint64(r.Size()))
+		data, err := elffile.ReadAt(r, 0, uint64(r.Size()))
 		if err != nil || !bytes.Contains(data, []byte("llvm.embedded.object")) {
 			return nil, err
 		}
 		return &Object{Name: name, Bitcode: data, LegacyEntries: bytes.Contains(data, []byte(legacyEntriesSection))}, nil
 	}
-	if !hasPrefix(r, elfMagic) {
+	if !hasPrefix(r, elffile.Magic) {
 		return nil, nil
 	}
-	t, err := readSections(r)
+	t, err := elffile.ReadTable(r)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(t.sections, func(s elf.Section64) bool { return s.Type == uint32(sectionOffloading) }) {
+	if !slices.ContainsFunc(t.Sections, func(s elf.Section64) bool { return s.Type == uint32(sectionOffloading) }) {
 		return nil, nil
 	}
-	header, err := t.names()
-	if err != nil {
-		return nil, err
-	}
-	names, err := readAt(r, header.Off, header.Size)
+	_, names, err := t.Names(r)
 	if err != nil {
 		return nil, err
 	}
 	object = &Object{Name: name}
 	budget := uint64(r.Size())
-	for _, s := range t.sections {
+	for _, s := range t.Sections {
 		if s.Type != uint32(sectionOffloading) {
 			named := names[min(int(s.Name), len(names)):]
 			object.LegacyEntries = object.LegacyEntries || bytes.HasPrefix(named, []byte(legacyEntriesSection+"\x00"))
 			continue
 		}
 		if s.Size > budget {
-			return nil, fmt.Errorf("%w: its sections overlap or are cut short", errDamaged)
+			return nil, fmt.Errorf("%w: its sections overlap or are cut short", elffile.ErrDamaged)
 		}
 		budget -= s.Size
-		section, err := readAt(r, s.Off, s.Size)
+		section, err := elffile.ReadAt(r, s.Off, s.Size)
 		if err != nil {
 			return nil, err
 		}
@@ -177,10 +107,10 @@ func readObject(name string, r *io.SectionReader) (object *Object, err error) {
 // callsAny says whether a relocatable object leaves a symbol with one of the prefixes undefined.
 func callsAny(r *io.SectionReader, prefixes []string) bool {
 	if hasPrefix(r, bitcodeMagic) {
-		data, _ := readAt(r, 0, uint64(r.Size()))
+		data, _ := elffile.ReadAt(r, 0, uint64(r.Size()))
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return bytes.Contains(data, []byte(prefix)) })
 	}
-	file, err := elf.NewFile(r)
+	file, err := elffile.Open(r)
 	if err != nil {
 		return false
 	}
@@ -194,26 +124,22 @@ func callsAny(r *io.SectionReader, prefixes []string) bool {
 // host's compile lets that run beside the device passes.
 func Embed(object, containers []byte) ([]byte, error) {
 	r := io.NewSectionReader(bytes.NewReader(object), 0, int64(len(object)))
-	if !hasPrefix(r, elfMagic) {
+	if !hasPrefix(r, elffile.Magic) {
 		return nil, errors.New("the host's object is not 64-bit little-endian ELF, and offcc offloads only from x86-64 Linux")
 	}
-	t, err := readSections(r)
+	t, err := elffile.ReadTable(r)
 	if err != nil {
 		return nil, err
 	}
-	header, err := t.names()
-	if err != nil {
-		return nil, err
-	}
-	names, err := readAt(r, header.Off, header.Size)
+	header, names, err := t.Names(r)
 	if err != nil {
 		return nil, err
 	}
 	// The names and the table are written anew. Where they end the file, as they
 	// do in what LLVM and GNU as write, their old place is used again.
-	end := uint64(elfHeaderSize)
-	for i := range t.sections {
-		if s := &t.sections[i]; s != header && i > 0 && s.Type != uint32(elf.SHT_NOBITS) {
+	end := uint64(elffile.HeaderSize)
+	for i := range t.Sections {
+		if s := &t.Sections[i]; s != header && i > 0 && s.Type != uint32(elf.SHT_NOBITS) {
 			end = max(end, min(s.Off+s.Size, uint64(len(object))))
 		}
 	}
@@ -221,8 +147,8 @@ func Embed(object, containers []byte) ([]byte, error) {
 	added := elf.Section64{Name: uint32(len(names)), Type: uint32(sectionOffloading), Flags: sectionExclude, Addralign: offload.Alignment}
 	out = place(out, header, append(names, offload.Section+"\x00"...))
 	out = place(out, &added, containers)
-	t.sections = append(t.sections, added)
-	return t.finish(out)
+	t.Sections = append(t.Sections, added)
+	return finish(t, out)
 }
 
 // place appends a section's content to a file, and records where.
@@ -238,14 +164,14 @@ func pad(data []byte, alignment int) []byte {
 }
 
 // finish appends the table to a file, and writes the header at its start.
-func (t *sectionTable) finish(file []byte) ([]byte, error) {
+func finish(t *elffile.Table, file []byte) ([]byte, error) {
 	file = pad(file, 8)
-	t.header.Shoff, t.header.Shnum = uint64(len(file)), uint16(len(t.sections))
-	if len(t.sections) >= int(elf.SHN_LORESERVE) {
-		t.header.Shnum, t.sections[0].Size = 0, uint64(len(t.sections))
+	t.Header.Shoff, t.Header.Shnum = uint64(len(file)), uint16(len(t.Sections))
+	if len(t.Sections) >= int(elf.SHN_LORESERVE) {
+		t.Header.Shnum, t.Sections[0].Size = 0, uint64(len(t.Sections))
 	}
-	if _, err := binary.Encode(file, binary.LittleEndian, &t.header); err != nil {
+	if _, err := binary.Encode(file, binary.LittleEndian, &t.Header); err != nil {
 		return nil, err
 	}
-	return binary.Append(file, binary.LittleEndian, t.sections)
+	return binary.Append(file, binary.LittleEndian, t.Sections)
 }

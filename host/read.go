@@ -1,14 +1,16 @@
 package host
 
 import (
-	"bytes"
+	"cmp"
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
 	"io"
 	"slices"
+	"sort"
 
 	"github.com/offcc/offcc/host/internal/ar"
+	"github.com/offcc/offcc/internal/elffile"
 	"github.com/offcc/offcc/internal/files"
 	"github.com/offcc/offcc/internal/offload"
 )
@@ -68,10 +70,10 @@ func readFile(name string, r *io.SectionReader) (*File, error) {
 	switch {
 	case hasPrefix(r, offload.Magic):
 		var section []byte
-		if section, err = readAt(r, 0, uint64(r.Size())); err == nil {
+		if section, err = elffile.ReadAt(r, 0, uint64(r.Size())); err == nil {
 			f.Images, err = offload.Decode(section)
 		}
-	case hasPrefix(r, elfMagic):
+	case hasPrefix(r, elffile.Magic):
 		var object *Object
 		if object, err = readObject(name, r); err != nil {
 			return nil, err
@@ -103,50 +105,66 @@ func layoutOf(section string) (entryLayout, bool) {
 	return entryLayout{}, false
 }
 
-// maxNameBytes is far above the longest mangled names.
-const maxNameBytes = 1 << 20
-
-// An entryReader follows pointers in a file that has not been loaded.
+// An entryReader follows pointers in a file that has not been loaded. After an error it reads nothing.
 type entryReader struct {
-	file     *elf.File
-	r        *io.SectionReader
+	file     *elffile.File
 	contents map[*elf.Section][]byte
+	// loaded lists the sections that have bytes in memory, by address.
+	loaded []*elf.Section
+	err    error
 }
 
 func readEntries(r *io.SectionReader) ([]Entry, error) {
-	file, err := elf.NewFile(r)
+	file, err := elffile.Open(r)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errDamaged, err)
+		return nil, err
 	}
-	e := &entryReader{file, r, map[*elf.Section][]byte{}}
+	e := &entryReader{file: file, contents: map[*elf.Section][]byte{}}
+	e.loaded = slices.DeleteFunc(slices.Clone(file.Sections), func(s *elf.Section) bool {
+		return s.Flags&elf.SHF_ALLOC == 0 || s.Type == elf.SHT_NOBITS || s.Size == 0
+	})
+	slices.SortStableFunc(e.loaded, func(a, b *elf.Section) int { return cmp.Compare(a.Addr, b.Addr) })
 	var entries []Entry
+	var pointers map[spot][]byte
 	for index, section := range file.Sections {
 		layout, ok := layoutOf(section.Name)
 		if !ok {
 			continue
 		}
-		table, pointers := e.content(section), e.relocations(index)
-		for at := 0; at+layout.size <= len(table); at += layout.size {
+		if pointers == nil {
+			pointers = e.relocations()
+		}
+		table := e.table(section)
+		for at := 0; at+layout.size <= len(table) && e.err == nil; at += layout.size {
 			le := binary.LittleEndian
-			name, relocated := pointers[section.Addr+uint64(at+layout.name)]
+			text, relocated := pointers[e.spotOf(index, section.Addr+uint64(at+layout.name))]
 			if !relocated {
-				name = e.atAddress(le.Uint64(table[at+layout.name:]))
+				text = e.atAddress(le.Uint64(table[at+layout.name:]))
 			}
-			name, _, ended := bytes.Cut(name[:min(len(name), maxNameBytes)], []byte{0})
-			if !ended {
-				return nil, fmt.Errorf("%w: entry %d of %s has no name", errDamaged, at/layout.size, section.Name)
+			name, err := file.Name(text)
+			if err != nil {
+				return nil, fmt.Errorf("entry %d of %s: %w", at/layout.size, section.Name, cmp.Or(e.err, err))
 			}
-			entries = append(entries, Entry{string(name), le.Uint64(table[at+layout.bytes:]), le.Uint32(table[at+layout.flags:])})
+			entries = append(entries, Entry{name, le.Uint64(table[at+layout.bytes:]), le.Uint32(table[at+layout.flags:])})
 		}
 	}
-	return entries, nil
+	return entries, e.err
 }
 
-// content is nil for a section that lies outside the file.
+// table is content for a section whose every record costs memory, so it counts for more against the file's limit.
+func (e *entryReader) table(section *elf.Section) []byte {
+	const weight = 8
+	data := e.content(section)
+	if e.err == nil {
+		e.err = e.file.Spend(weight * uint64(len(data)))
+	}
+	return data
+}
+
 func (e *entryReader) content(section *elf.Section) []byte {
 	data, ok := e.contents[section]
-	if !ok && section.Type != elf.SHT_NOBITS {
-		data, _ = readAt(e.r, section.Offset, section.FileSize)
+	if !ok && e.err == nil {
+		data, e.err = e.file.Content(section)
 		e.contents[section] = data
 	}
 	return data
@@ -157,37 +175,64 @@ func (e *entryReader) from(section *elf.Section, offset uint64) []byte {
 	return data[min(offset, uint64(len(data))):]
 }
 
+func (e *entryReader) sectionAt(address uint64) *elf.Section {
+	after := sort.Search(len(e.loaded), func(i int) bool { return e.loaded[i].Addr > address })
+	if after == 0 || address-e.loaded[after-1].Addr >= e.loaded[after-1].Size {
+		return nil
+	}
+	return e.loaded[after-1]
+}
+
 func (e *entryReader) atAddress(address uint64) []byte {
-	for _, s := range e.file.Sections {
-		if s.Flags&elf.SHF_ALLOC != 0 && s.Type != elf.SHT_NOBITS && address-s.Addr < s.Size {
-			return e.from(s, address-s.Addr)
-		}
+	if s := e.sectionAt(address); s != nil {
+		return e.from(s, address-s.Addr)
 	}
 	return nil
 }
 
-// relocations maps the places in a section that relocations fill to the bytes that they point at.
-func (e *entryReader) relocations(index int) map[uint64][]byte {
-	const relaSize = 24
-	table := e.file.Sections[index]
-	linked := e.file.Type != elf.ET_REL
-	var symbols []elf.Symbol
-	if !linked {
-		symbols, _ = e.file.Symbols()
+// A spot is an offset in a section of an object, or an address in a linked file, whose section is then 0.
+type spot struct {
+	section int
+	offset  uint64
+}
+
+func (e *entryReader) isLinked() bool { return e.file.Type != elf.ET_REL }
+
+func (e *entryReader) spotOf(section int, offset uint64) spot {
+	if e.isLinked() {
+		section = 0
 	}
-	targets := map[uint64][]byte{}
-	for _, section := range e.file.Sections {
-		if section.Type != elf.SHT_RELA || !linked && int(section.Info) != index {
+	return spot{section, offset}
+}
+
+func isEntryTable(s *elf.Section) bool {
+	if s == nil {
+		return false
+	}
+	_, ok := layoutOf(s.Name)
+	return ok
+}
+
+// relocations maps the places in entry tables that relocations fill to the bytes that they point at.
+func (e *entryReader) relocations() map[spot][]byte {
+	const relaSize = 24
+	sections := e.file.Sections
+	var symbols []elf.Symbol
+	if !e.isLinked() {
+		symbols, e.err = e.file.Symbols()
+	}
+	targets := map[spot][]byte{}
+	for _, section := range sections {
+		if section.Type != elf.SHT_RELA || !e.isLinked() && (int(section.Info) >= len(sections) || !isEntryTable(sections[section.Info])) {
 			continue
 		}
-		data := e.content(section)
-		for rela := range slices.Chunk(data[:len(data)/relaSize*relaSize], relaSize) {
+		for data := e.table(section); len(data) >= relaSize && e.err == nil; data = data[relaSize:] {
 			le := binary.LittleEndian
-			place, info, addend := le.Uint64(rela), le.Uint64(rela[8:]), le.Uint64(rela[16:])
-			if linked && elf.R_X86_64(elf.R_TYPE64(info)) == elf.R_X86_64_RELATIVE && place-table.Addr < table.Size {
-				targets[place] = e.atAddress(addend)
-			} else if i := int(elf.R_SYM64(info)) - 1; i >= 0 && i < len(symbols) && int(symbols[i].Section) < len(e.file.Sections) {
-				targets[place] = e.from(e.file.Sections[symbols[i].Section], symbols[i].Value+addend)
+			at, info, addend := e.spotOf(int(section.Info), le.Uint64(data)), le.Uint64(data[8:]), le.Uint64(data[16:])
+			if e.isLinked() && elf.R_X86_64(elf.R_TYPE64(info)) == elf.R_X86_64_RELATIVE && isEntryTable(e.sectionAt(at.offset)) {
+				targets[at] = e.atAddress(addend)
+			} else if i := int(elf.R_SYM64(info)) - 1; i >= 0 && i < len(symbols) && int(symbols[i].Section) < len(sections) {
+				targets[at] = e.from(sections[symbols[i].Section], symbols[i].Value+addend)
 			}
 		}
 	}

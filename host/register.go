@@ -4,6 +4,7 @@ import (
 	"debug/elf"
 	"encoding/binary"
 
+	"github.com/offcc/offcc/internal/elffile"
 	"github.com/offcc/offcc/internal/offload"
 )
 
@@ -146,12 +147,12 @@ func (w *objectWriter) bytes() ([]byte, error) {
 		inSymbols:   {".symtab", elf.SHT_SYMTAB, 0},
 		inNames:     {".strtab", elf.SHT_STRTAB, 0},
 	}
-	t := &sectionTable{sections: make([]elf.Section64, firstRelocations), header: elf.Header64{
+	t := &elffile.Table{Sections: make([]elf.Section64, firstRelocations), Header: elf.Header64{
 		Type: uint16(elf.ET_REL), Machine: uint16(elf.EM_X86_64), Version: uint32(elf.EV_CURRENT),
-		Ehsize: elfHeaderSize, Shentsize: sectionHeaderSize, Shstrndx: inNames,
+		Ehsize: elffile.HeaderSize, Shentsize: elffile.SectionHeaderSize, Shstrndx: inNames,
 	}}
-	copy(t.header.Ident[:], elfMagic+"\x01")
-	file := make([]byte, elfHeaderSize)
+	copy(t.Header.Ident[:], elffile.Magic+"\x01")
+	file := make([]byte, elffile.HeaderSize)
 	for i := inText; i < inImages; i++ {
 		content, err := binary.Append(nil, binary.LittleEndian, w.relocations[i])
 		if err != nil {
@@ -160,17 +161,17 @@ func (w *objectWriter) bytes() ([]byte, error) {
 		section := elf.Section64{Name: w.name(".rela" + layout[i].name), Type: uint32(elf.SHT_RELA), Flags: uint64(elf.SHF_INFO_LINK),
 			Link: inSymbols, Info: uint32(i), Addralign: 8, Entsize: uint64(binary.Size(elf.Rela64{}))}
 		file = place(file, &section, content)
-		t.sections = append(t.sections, section)
+		t.Sections = append(t.Sections, section)
 	}
 	var err error
 	if w.content[inSymbols], err = binary.Append(nil, binary.LittleEndian, w.symbols); err != nil {
 		return nil, err
 	}
 	for i := inText; i < firstRelocations; i++ {
-		t.sections[i] = elf.Section64{Name: w.name(layout[i].name), Type: uint32(layout[i].kind), Flags: uint64(layout[i].flags), Addralign: 8}
-		file = place(file, &t.sections[i], w.content[i])
+		t.Sections[i] = elf.Section64{Name: w.name(layout[i].name), Type: uint32(layout[i].kind), Flags: uint64(layout[i].flags), Addralign: 8}
+		file = place(file, &t.Sections[i], w.content[i])
 	}
-	symbols := &t.sections[inSymbols]
+	symbols := &t.Sections[inSymbols]
 	symbols.Link, symbols.Info, symbols.Entsize = inNames, localSymbols, elf.Sym64Size
-	return t.finish(file)
+	return finish(t, file)
 }

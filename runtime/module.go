@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/offcc/offcc/internal/elffile"
 	"github.com/offcc/offcc/internal/offload"
 	"github.com/offcc/offcc/runtime/internal/engine"
 )
@@ -57,9 +58,9 @@ func ParseModule(data []byte) (*Module, error) {
 }
 
 func sectionOf(data []byte) ([]byte, error) {
-	file, err := elf.NewFile(bytes.NewReader(data))
+	file, err := elffile.Parse(data)
 	if err != nil {
-		return nil, fmt.Errorf("damaged ELF file: %w", err)
+		return nil, err
 	}
 	section := file.Section(imageSection)
 	if section == nil {

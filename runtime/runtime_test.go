@@ -12,6 +12,7 @@ import (
 
 	"github.com/offcc/offcc/internal/offload"
 	"github.com/offcc/offcc/internal/testbuild"
+	"github.com/offcc/offcc/internal/testtool"
 	offrt "github.com/offcc/offcc/runtime"
 )
 
@@ -134,7 +135,7 @@ func FuzzParseModule(f *testing.F) {
 		Manifest: &offload.Manifest{Version: 1, Kernels: []offload.Kernel{{Name: "k", Mode: offload.Plain}}}})))
 	f.Add([]byte("\x7fELF\x02\x01\x01"))
 	f.Add([]byte{})
-	f.Fuzz(func(t *testing.T, data []byte) {
+	testtool.FuzzParser(f, func(t *testing.T, data []byte) {
 		if module, err := offrt.ParseModule(data); err == nil && len(module.Archs()) == 0 {
 			t.Errorf("accepted a module with no image, and %d entries", len(module.Entries()))
 		}

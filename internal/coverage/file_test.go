@@ -3,6 +3,8 @@ package coverage
 import (
 	"strings"
 	"testing"
+
+	"github.com/offcc/offcc/internal/testtool"
 )
 
 const sample = `{"offcc_coverage":1,"units":[{"map":{"side":"device","files":["/a.c"],
@@ -23,18 +25,23 @@ func TestDecodeRefusesDamageByName(t *testing.T) {
 		{`"counter":0`, `"counter":-1`, "no counter -1"},
 		{`"file":0,"line":2`, `"file":1,"line":2`, "no file 1 among 1"},
 		{`"line":3`, `"line":0`, "line 0 is not between"},
+		{`"line":3`, `"line":16777217`, "not between 1 and 16777216"},
+		{`"side"`, `"deep":` + strings.Repeat("[", 10000), "exceeded max depth"},
 		{`"device"`, `"both"`, `unknown side "both"`},
 	} {
 		if _, err := Decode([]byte(strings.Replace(sample, c.old, c.new, 1))); err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("with %s: got %v, want %q", c.new, err, c.want)
+			t.Errorf("with %.40s: got %v, want %q", c.new, err, c.want)
 		}
+	}
+	if _, err := Decode(make([]byte, MaxBytes+1)); err == nil || !strings.Contains(err.Error(), "at most 256 MiB") {
+		t.Errorf("a huge file gives %v", err)
 	}
 }
 
 func FuzzDecode(f *testing.F) {
 	f.Add([]byte(sample))
 	f.Add([]byte(`{"offcc_coverage":1,"units":[]}`))
-	f.Fuzz(func(t *testing.T, data []byte) {
+	testtool.FuzzParser(f, func(t *testing.T, data []byte) {
 		run, err := Decode(data)
 		if err != nil {
 			return

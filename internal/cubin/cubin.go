@@ -5,10 +5,11 @@ package cubin
 
 import (
 	"bytes"
-	"debug/elf"
 	"encoding/binary"
 	"errors"
 	"fmt"
+
+	"github.com/offcc/offcc/internal/elffile"
 )
 
 // Resources are what one kernel needs.
@@ -42,7 +43,7 @@ func Kernels(data []byte) (map[string]Resources, error) {
 }
 
 func read(data []byte) (map[string]Resources, error) {
-	file, err := elf.NewFile(bytes.NewReader(data))
+	file, err := elffile.Parse(data)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +56,7 @@ func read(data []byte) (map[string]Resources, error) {
 	if err != nil {
 		return nil, err
 	}
-	info, err := section.Data()
+	info, err := file.Content(section)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +74,7 @@ func read(data []byte) (map[string]Resources, error) {
 		if size != 8 || attribute != attributeRegisters && attribute != attributeStackSize {
 			continue
 		}
-		// debug/elf leaves out symbol 0.
+		// The list leaves out symbol 0.
 		index := le.Uint32(value) - 1
 		if index >= uint32(len(symbols)) {
 			return nil, errors.New("a record of .nv.info names no symbol")

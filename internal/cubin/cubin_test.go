@@ -54,7 +54,7 @@ func TestAgreesWithPtxas(t *testing.T) {
 func FuzzKernels(f *testing.F) {
 	cubin, _ := assemble(f)
 	f.Add(cubin)
-	f.Fuzz(func(t *testing.T, data []byte) {
+	testtool.FuzzParser(f, func(t *testing.T, data []byte) {
 		if kernels, err := Kernels(data); (err == nil) == (kernels == nil) {
 			t.Fatalf("got %v and %v", kernels, err)
 		}

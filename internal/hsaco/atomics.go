@@ -1,13 +1,13 @@
 package hsaco
 
 import (
-	"debug/elf"
 	"errors"
 
 	"github.com/offcc/offcc/device/amdgpu"
+	"github.com/offcc/offcc/internal/elffile"
 )
 
-func (o *Object) readAtomics(file *elf.File, data []byte) error {
+func (o *Object) readAtomics(file *elffile.File, data []byte) error {
 	section := file.Section(amdgpu.AtomicsSection)
 	if section == nil {
 		return nil

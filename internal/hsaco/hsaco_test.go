@@ -2,14 +2,18 @@ package hsaco
 
 import (
 	"bytes"
+	"debug/elf"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unsafe"
 
+	"github.com/offcc/offcc/internal/elffile"
 	"github.com/offcc/offcc/internal/testtool"
 )
 
@@ -122,10 +126,42 @@ func TestRefusesDamage(t *testing.T) {
 	}
 }
 
+func TestLimits(t *testing.T) {
+	_, whole := build(t, "-mcpu=gfx90a")
+	for size := range len(whole) {
+		if _, err := Parse(whole[:size]); !errors.Is(err, elffile.ErrDamaged) {
+			t.Fatalf("the first %d bytes give %v", size, err)
+		}
+	}
+	file, _ := elffile.Parse(whole)
+	code := slices.IndexFunc(file.Progs, func(p *elf.Prog) bool { return p.Flags&elf.PF_X != 0 })
+	const programHeaderBytes, memorySizeField = 56, 40
+	codeSize := elffile.HeaderSize + code*programHeaderBytes + memorySizeField
+	descriptor := int(mustParse(t, whole).Kernel("work").DescriptorAddr)
+	for _, c := range []struct {
+		offset int
+		value  uint64
+	}{{codeSize, MaxMemoryBytes + 1}, {codeSize, MaxTextBytes + 1}, {descriptor, MaxGroupBytes + 1}, {descriptor, (MaxPrivateBytes + 1) << 32}} {
+		data := slices.Clone(whole)
+		le.PutUint64(data[c.offset:], c.value)
+		if _, err := Parse(data); err == nil || !strings.Contains(err.Error(), "the limit") {
+			t.Errorf("%#x at offset %d gives %v", c.value, c.offset, err)
+		}
+	}
+	nested := "\x81\xa1x" + strings.Repeat("\x91", 1000)
+	if err := new(Object).readMetadata([]byte(nested)); err == nil || !strings.Contains(err.Error(), "deeper than 32") {
+		t.Errorf("nested metadata gives %v", err)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	_, data := build(f, "-mcpu=gfx90a")
 	f.Add(data)
-	f.Fuzz(func(t *testing.T, data []byte) {
+	f.Add(data[bytes.Index(data, []byte("AMDGPU\x00"))+8:][:2048])
+	segment := make([]byte, MaxKernargBytes)
+	testtool.FuzzParser(f, func(t *testing.T, data []byte) {
+		// An object's offsets would break at each change to the length of its metadata.
+		_ = new(Object).readMetadata(data)
 		o, err := Parse(data)
 		if err != nil || o.MemoryBytes > 1<<20 {
 			return
@@ -133,7 +169,7 @@ func FuzzParse(f *testing.F) {
 		// What parses must be usable without a panic; errors are fine.
 		_ = o.Load(make([]byte, o.MemoryBytes), 0)
 		for _, k := range o.Kernels {
-			_ = k.FillKernarg(make([]byte, k.KernargBytes), &Dispatch{Args: make([]byte, 24)})
+			_ = k.FillKernarg(segment[:k.KernargBytes], &Dispatch{Args: make([]byte, 24)})
 		}
 	})
 }

@@ -1,10 +1,10 @@
 package hsaco
 
 import (
-	"bytes"
 	"debug/dwarf"
-	"debug/elf"
 	"path"
+
+	"github.com/offcc/offcc/internal/elffile"
 )
 
 // LineAt gives the source line of an address, or "" if the image has no usable
@@ -12,7 +12,7 @@ import (
 func (o *Object) LineAt(addr uint64) (file string, line int) {
 	// Damaged debug information must not hide the fault being reported.
 	defer func() { _ = recover() }()
-	image, err := elf.NewFile(bytes.NewReader(o.data))
+	image, err := elffile.Parse(o.data)
 	if err != nil {
 		return "", 0
 	}

@@ -3,6 +3,8 @@ package hsaco
 import (
 	"debug/elf"
 	"fmt"
+
+	"github.com/offcc/offcc/internal/elffile"
 )
 
 // The relocation types that a linked code object can hold.
@@ -25,7 +27,7 @@ type relocation struct {
 	undefined string
 }
 
-func (o *Object) readRelocations(file *elf.File, data []byte, symbols []elf.Symbol) error {
+func (o *Object) readRelocations(file *elffile.File, data []byte, symbols []elf.Symbol) error {
 	total := uint64(0)
 	for _, section := range file.Sections {
 		if section.Type != elf.SHT_RELA || section.Flags&elf.SHF_ALLOC == 0 {

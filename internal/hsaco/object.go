@@ -7,15 +7,14 @@
 package hsaco
 
 import (
-	"bytes"
 	"debug/elf"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"sort"
-	"strings"
 
 	"github.com/offcc/offcc/device/amdgpu"
+	"github.com/offcc/offcc/internal/elffile"
 )
 
 // Limits on a code object, far above real use.
@@ -23,6 +22,7 @@ const (
 	MaxMemoryBytes = 1 << 36
 	MaxTextBytes   = 1 << 28
 	maxAlign       = 1 << 20
+	maxSegments    = 64
 )
 
 const (
@@ -80,20 +80,14 @@ func Parse(data []byte) (*Object, error) {
 	return o, nil
 }
 
-func parse(data []byte) (o *Object, err error) {
-	// debug/elf documents that it may panic on malformed input.
-	defer func() {
-		if cause := recover(); cause != nil {
-			o, err = nil, fmt.Errorf("damaged ELF file: %v", cause)
-		}
-	}()
-	file, err := elf.NewFile(bytes.NewReader(data))
+func parse(data []byte) (*Object, error) {
+	file, err := elffile.Parse(data)
 	if err != nil {
-		return nil, fmt.Errorf("damaged ELF file: %w", err)
+		return nil, err
 	}
-	o = &Object{Version: int(file.ABIVersion) + 2, data: data}
+	o := &Object{Version: int(file.ABIVersion) + 2, data: data}
 	switch {
-	case file.Machine != elf.EM_AMDGPU || file.Class != elf.ELFCLASS64 || file.Data != elf.ELFDATA2LSB:
+	case file.Machine != elf.EM_AMDGPU:
 		return nil, fmt.Errorf("the file is for %v, not for 64-bit AMDGPU", file.Machine)
 	case file.OSABI != osABIHSA:
 		return nil, errors.New("the file is not for the amdhsa operating system")
@@ -102,14 +96,7 @@ func parse(data []byte) (o *Object, err error) {
 	case o.Version < firstVersion || o.Version > lastVersion:
 		return nil, fmt.Errorf("version %d is not supported, only %d to %d", o.Version, firstVersion, lastVersion)
 	}
-	for _, s := range file.Sections {
-		// Compression would let a small file ask for any amount of memory.
-		if s.Flags&elf.SHF_COMPRESSED != 0 && s.Type != elf.SHT_PROGBITS ||
-			strings.HasPrefix(s.Name, ".zdebug") && s.Type != elf.SHT_PROGBITS {
-			return nil, fmt.Errorf("section %q must not be compressed", s.Name)
-		}
-	}
-	for _, read := range []func(*elf.File, []byte) error{o.readSegments, o.readSymbols, o.readNotes, o.readAtomics} {
+	for _, read := range []func(*elffile.File, []byte) error{o.readSegments, o.readSymbols, o.readNotes, o.readAtomics} {
 		if err := read(file, data); err != nil {
 			return nil, err
 		}
@@ -124,7 +111,7 @@ func slice(data []byte, offset, size uint64) ([]byte, bool) {
 	return data[offset : offset+size], true
 }
 
-func (o *Object) readSegments(file *elf.File, data []byte) error {
+func (o *Object) readSegments(file *elffile.File, data []byte) error {
 	for _, p := range file.Progs {
 		if p.Type != elf.PT_LOAD {
 			continue
@@ -138,6 +125,8 @@ func (o *Object) readSegments(file *elf.File, data []byte) error {
 			return fmt.Errorf("the segment at %#x passes the limit of %d bytes, aligned to %d", p.Vaddr, MaxMemoryBytes, maxAlign)
 		case executable && p.Memsz > MaxTextBytes:
 			return fmt.Errorf("the code passes the limit of %d bytes", MaxTextBytes)
+		case len(o.Segments) == maxSegments:
+			return fmt.Errorf("it passes the limit of %d segments", maxSegments)
 		case p.Vaddr < o.MemoryBytes:
 			return fmt.Errorf("the segment at %#x overlaps the one before", p.Vaddr)
 		}
@@ -148,13 +137,13 @@ func (o *Object) readSegments(file *elf.File, data []byte) error {
 	return nil
 }
 
-func (o *Object) readSymbols(file *elf.File, data []byte) error {
+func (o *Object) readSymbols(file *elffile.File, data []byte) error {
 	dynamic, err := file.DynamicSymbols()
 	if err != nil {
 		return fmt.Errorf("dynamic symbols: %w", err)
 	}
 	all, err := file.Symbols()
-	if err != nil && !errors.Is(err, elf.ErrNoSymbols) {
+	if err != nil {
 		return fmt.Errorf("symbols: %w", err)
 	}
 	seen := map[string]uint64{}
@@ -183,12 +172,16 @@ func (o *Object) readSymbols(file *elf.File, data []byte) error {
 	return o.readRelocations(file, data, dynamic)
 }
 
-func (o *Object) readNotes(file *elf.File, data []byte) error {
+func (o *Object) readNotes(file *elffile.File, data []byte) error {
+	total := uint64(0)
 	for _, p := range file.Progs {
 		if p.Type != elf.PT_NOTE {
 			continue
 		}
 		notes, ok := slice(data, p.Off, p.Filesz)
+		if total += uint64(len(notes)); total > uint64(len(data)) {
+			return errors.New("the notes overlap")
+		}
 		for ok && len(notes) >= 12 {
 			nameSize, size := uint64(le.Uint32(notes)), uint64(le.Uint32(notes[4:]))
 			start := 12 + (nameSize+3)&^3

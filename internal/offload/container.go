@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Section is the ELF section that holds containers, one after another.
@@ -155,11 +156,20 @@ func decodeOne(data []byte) (*Image, int, error) {
 	if !ok {
 		return nil, 0, fmt.Errorf("%w: the string table lies outside it", ErrDamaged)
 	}
+	keys := [...]string{"triple", "arch", originKey, ManifestKey}
+	var seen [len(keys)]bool
 	for ; len(table) > 0; table = table[pairSize:] {
 		key, keyOK := stringAt(data, le.Uint64(table))
 		value, valueOK := stringAt(data, le.Uint64(table[8:]))
 		if !keyOK || !valueOK {
 			return nil, 0, fmt.Errorf("%w: a string runs past its end", ErrDamaged)
+		}
+		// A value that many keys share would be decoded again for each.
+		if known := slices.IndexFunc(keys[:], func(k string) bool { return k == string(key) }); known >= 0 {
+			if seen[known] {
+				return nil, 0, fmt.Errorf("%w: it has the string %q twice", ErrDamaged, key)
+			}
+			seen[known] = true
 		}
 		switch string(key) {
 		case "triple":

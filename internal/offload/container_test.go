@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/offcc/offcc/internal/testtool"
 )
 
 func sampleImages() []*Image {
@@ -31,14 +33,6 @@ func encodeAll(t testing.TB, images []*Image, padding int) []byte {
 	return section
 }
 
-func llvmTool(t *testing.T, name string) string {
-	path, err := exec.LookPath(name + "-22")
-	if err != nil {
-		t.Fatalf("%v: run make setup", err)
-	}
-	return path
-}
-
 func TestRoundTripWithPadding(t *testing.T) {
 	got, err := Decode(encodeAll(t, sampleImages(), 8))
 	if err != nil || !reflect.DeepEqual(got, sampleImages()) {
@@ -51,7 +45,7 @@ func TestLLVMReadsOurs(t *testing.T) {
 	if err := os.WriteFile(file, encodeAll(t, sampleImages()[1:], 0), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	out, err := exec.Command(llvmTool(t, "llvm-objdump"), "--offloading", file).CombinedOutput()
+	out, err := exec.Command(testtool.LLVM(t, "llvm-objdump"), "--offloading", file).CombinedOutput()
 	want := "kind ptx arch sm_90 triple nvptx64-nvidia-cuda producer openmp"
 	if err != nil || !strings.Contains(strings.Join(strings.Fields(string(out)), " "), want) {
 		t.Fatalf("llvm-objdump: %v\n%s", err, out)
@@ -64,7 +58,7 @@ func TestWeReadLLVMs(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "x.bc"), want.Data, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.Command(llvmTool(t, "llvm-offload-binary"), "-o", "packed",
+	cmd := exec.Command(testtool.LLVM(t, "llvm-offload-binary"), "-o", "packed",
 		"--image=file=x.bc,triple=nvptx64-nvidia-cuda,arch=sm_80,kind=cuda",
 		"--image=file=x.bc,triple=amdgcn-amd-amdhsa,arch=gfx90a:xnack+,kind=openmp")
 	cmd.Dir = dir
@@ -90,11 +84,55 @@ func TestTruncationIsRefused(t *testing.T) {
 	}
 }
 
+// fullManifest has every field, so that the fuzzer can reach them.
+const fullManifest = `{"version":1,"kernels":[{"name":"k","symbol":"k","mode":"plain","params":[{"offset":0,"size":8,"pointer":true}],` +
+	`"max_threads":256,"reduction_bytes":8,"reads_launch_env":true,"dynamic_stack":true,"prints":true}],` +
+	`"globals":[{"name":"g","symbol":"g","size":4}],"init":"i","fini":"f","environment":"e","heap":true,` +
+	`"coverage":{"state":"s","counters":2,"trace":"t","files":["a.c"],"lines":{"side":"device"},` +
+	`"functions":[{"name":"k","probes":4,"blocks":[{"counter":0,"source":{"line":3},"successors":[0],"callees":[-1]}]}],` +
+	`"sites":[{"kind":"switch","bytes":4,"cases":[1,2],"graded":true}]}}`
+
+func TestDamageIsRefusedByName(t *testing.T) {
+	for _, c := range []struct{ old, new, want string }{
+		{`"version":1,"kernels":[`, `"version":2,"kernels":7,"more":[`, "has version 2"},
+		{`"version":1,`, ``, "no version"},
+		{`"plain"`, `"other"`, `unknown mode "other"`},
+		{`"size":8`, `"size":1048577`, "limit of 1048576 bytes"},
+		{`}}`, `}`, "damaged image manifest"},
+		{`{"side":"device"}`, strings.Repeat("[", 10000) + strings.Repeat("]", 10000), "exceeded max depth"},
+	} {
+		if _, err := DecodeManifest([]byte(strings.Replace(fullManifest, c.old, c.new, 1))); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("with %.40s: got %v, want %q", c.new, err, c.want)
+		}
+	}
+	if _, err := DecodeManifest(make([]byte, maxManifestBytes+1)); err == nil || !strings.Contains(err.Error(), "limit of 256 MiB") {
+		t.Errorf("a huge manifest gives %v", err)
+	}
+	const table = headerSize + entrySize
+	for want, damage := range map[string]func(container []byte){
+		"the limit is 256": func(c []byte) { c[headerSize+17] = 1 },
+		`"triple" twice`:   func(c []byte) { copy(c[table+pairSize:], c[table:table+pairSize]) },
+		"has version 9":    func(c []byte) { c[len(Magic)] = 9 },
+	} {
+		container := encodeAll(t, sampleImages()[1:], 0)
+		damage(container)
+		if _, err := Decode(container); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
 func FuzzDecode(f *testing.F) {
+	f.Add([]byte(fullManifest))
 	f.Add(encodeAll(f, sampleImages(), 0))
+	f.Add(encodeAll(f, []*Image{{Kind: Bitcode, Origin: &Origin{OptLevel: 2, Fortran: true}}}, 8))
 	f.Add([]byte(Magic))
-	f.Fuzz(func(t *testing.T, section []byte) {
+	testtool.FuzzParser(f, func(t *testing.T, section []byte) {
 		images, err := Decode(section)
+		// A container's offsets would break at each change to the length of its manifest.
+		if manifest, refusal := DecodeManifest(section); refusal == nil {
+			images, err = []*Image{{Manifest: manifest}}, nil
+		}
 		if err != nil {
 			return
 		}

@@ -2,6 +2,7 @@ package offload
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 )
 
@@ -10,6 +11,12 @@ const ManifestKey = "offcc-manifest"
 
 // ManifestVersion covers the manifest and the layouts in offcc_abi.h.
 const ManifestVersion = 1
+
+// Limits on a manifest. No vendor lets a kernel take nearly as many bytes of arguments.
+const (
+	maxManifestBytes = 256 << 20
+	maxArgumentBytes = 1 << 20
+)
 
 // A Manifest tells the runtime how to use a linked image, so that it reads
 // nothing back from the device. The device link writes it.
@@ -90,12 +97,38 @@ func (m *Manifest) Encode() ([]byte, error) {
 
 // DecodeManifest reads the stored form.
 func DecodeManifest(text []byte) (*Manifest, error) {
-	m := new(Manifest)
-	if err := json.Unmarshal(text, m); err != nil {
-		return nil, fmt.Errorf("damaged image manifest: %w", err)
+	if len(text) > maxManifestBytes {
+		return nil, fmt.Errorf("image manifest passes the limit of %d MiB", maxManifestBytes>>20)
 	}
-	if m.Version < 1 || m.Version > ManifestVersion {
+	// A later version may give any other field another type, which is no damage.
+	m := new(Manifest)
+	err := json.Unmarshal(text, m)
+	if m.Version > ManifestVersion {
 		return nil, fmt.Errorf("image manifest has version %d, and this offcc reads up to %d: use a newer offcc", m.Version, ManifestVersion)
 	}
+	if err == nil {
+		err = m.check()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("damaged image manifest: %w", err)
+	}
 	return m, nil
+}
+
+func (m *Manifest) check() error {
+	if m.Version < 1 {
+		return errors.New("it has no version")
+	}
+	for i := range m.Kernels {
+		k := &m.Kernels[i]
+		if k.Mode != SPMD && k.Mode != Generic && k.Mode != Serial && k.Mode != Plain {
+			return fmt.Errorf("kernel %q has the unknown mode %q", k.Name, k.Mode)
+		}
+		for n, p := range k.Params {
+			if uint64(p.Offset)+uint64(p.Size) > maxArgumentBytes {
+				return fmt.Errorf("parameter %d of kernel %q ends past the limit of %d bytes", n, k.Name, maxArgumentBytes)
+			}
+		}
+	}
+	return nil
 }

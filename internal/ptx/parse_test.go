@@ -201,6 +201,9 @@ func TestDamageIsNamedWithItsLine(t *testing.T) {
 			t.Errorf("%.60q: got %v, want line 4 and %q", c.text, err, c.want)
 		}
 	}
+	if _, err := Parse(make([]byte, MaxTextBytes+1)); err == nil || !strings.Contains(err.Error(), "over the limit") {
+		t.Errorf("a huge text gives %v", err)
+	}
 }
 
 func FuzzParse(f *testing.F) {
@@ -209,7 +212,7 @@ func FuzzParse(f *testing.F) {
 	for _, c := range damaged {
 		f.Add([]byte(header + c.text))
 	}
-	f.Fuzz(func(t *testing.T, text []byte) {
+	testtool.FuzzParser(f, func(t *testing.T, text []byte) {
 		m, err := Parse(text)
 		if err != nil {
 			var e *Error

@@ -1,5 +1,5 @@
-// Package testtool finds the outside tools that tests take their answers from.
-// It has no state.
+// Package testtool finds the outside tools that tests take their answers from,
+// and checks what parsers allocate. It has no state.
 package testtool
 
 import (

@@ -1,9 +1,7 @@
 package info
 
 import (
-	"bytes"
 	"debug/dwarf"
-	"debug/elf"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -12,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/internal/debugwire"
+	"github.com/offcc/offcc/internal/elffile"
 	"github.com/offcc/offcc/internal/hsaco"
 )
 
@@ -24,7 +23,7 @@ func readCodeObject(data []byte) (*Image, error) {
 	}
 	m := &Image{Arch: object.Target.String(), Vendor: amdgpuVendor()}
 	m.surveyObject(object)
-	file, err := elf.NewFile(bytes.NewReader(data))
+	file, err := elffile.Parse(data)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +35,10 @@ func readCodeObject(data []byte) (*Image, error) {
 		if s.Size > MaxSectionBytes {
 			return nil, fmt.Errorf("section %q passes the limit of %d bytes", s.Name, MaxSectionBytes)
 		}
-		if sections[s.Name], err = s.Data(); err != nil {
+		if err = file.Spend(s.Size); err == nil {
+			sections[s.Name], err = s.Data()
+		}
+		if err != nil {
 			return nil, fmt.Errorf("section %q: %w", s.Name, err)
 		}
 	}

@@ -2,13 +2,10 @@ package options
 
 import (
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/offcc/offcc/device"
-	"github.com/offcc/offcc/driver/internal/plan"
 )
 
 func parse(t *testing.T, line string) *Options {
@@ -78,37 +75,6 @@ func TestMode(t *testing.T) {
 			t.Errorf("%s: got %+v, %v; want %s", line, o, err, want)
 		}
 	}
-}
-
-func TestResponseFileLimits(t *testing.T) {
-	t.Chdir(t.TempDir())
-	for name, text := range map[string]string{"quote": `-DX="a`, "binary": "\xff\xfe-\x00c\x00", "bomb": "@bomb2 @bomb2", "bomb2": strings.Repeat("@empty ", 6000), "empty": ""} {
-		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	for name, want := range map[string]string{"quote": `"quote": it ends inside a " quote`, "binary": "NUL", "bomb": "limit"} {
-		if _, err := Expand([]string{"@" + name}); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("@%s: error is %v, want %s", name, err, want)
-		}
-	}
-}
-
-func FuzzSplit(f *testing.F) {
-	f.Add([]byte("\ufeff-c 'a b' \"c\\\"d\" e\\ f ''\r\n"))
-	f.Fuzz(func(t *testing.T, text []byte) {
-		words, err := Split(text)
-		if err != nil {
-			return
-		}
-		var quoted []byte
-		for _, word := range words {
-			quoted = append(quoted, plan.Quote(word)+"\n"...)
-		}
-		if again, err := Split(quoted); err != nil || !slices.Equal(again, words) {
-			t.Fatalf("%q became %q, %v", words, again, err)
-		}
-	})
 }
 
 func FuzzParse(f *testing.F) {

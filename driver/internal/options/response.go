@@ -2,48 +2,63 @@ package options
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/offcc/offcc/internal/files"
 )
 
-// Limits on response files, far above what build systems write.
-const (
-	maxResponseDepth = 32
-	maxResponseFiles = 10000
-	maxResponseBytes = 256 << 20
-)
+// responseLimits bound all the response files of one command together.
+type responseLimits struct{ depth, files, words, bytes int }
+
+// defaultLimits are far above what build systems write.
+var defaultLimits = responseLimits{depth: 32, files: 10000, words: 1 << 22, bytes: 256 << 20}
 
 // Expand replaces each @file with the words in the file.
 func Expand(args []string) ([]string, error) {
-	e := expander{bytesLeft: maxResponseBytes}
+	e := expander{limit: defaultLimits, open: openResponseFile}
 	err := e.expand(args, 0)
 	return e.words, err
 }
 
+func openResponseFile(path string) (io.ReadCloser, error) {
+	if !files.Exists(path) {
+		return nil, fs.ErrNotExist
+	}
+	return os.Open(path)
+}
+
 type expander struct {
-	words     []string
-	files     int
-	bytesLeft int64
+	open        func(path string) (io.ReadCloser, error)
+	limit, used responseLimits
+	words       []string
 }
 
 func (e *expander) expand(args []string, depth int) error {
 	for _, arg := range args {
 		path, ok := strings.CutPrefix(arg, "@")
-		// As with gcc and clang, a word that names no file stands for itself.
-		if !ok || !files.Exists(path) {
+		if !ok {
 			e.words = append(e.words, arg)
 			continue
 		}
-		if e.files++; depth == maxResponseDepth || e.files > maxResponseFiles {
-			return fmt.Errorf("response file %q includes itself, or passes the limit of %d levels and %d files", path, maxResponseDepth, maxResponseFiles)
-		}
 		words, err := e.read(path)
-		if err != nil {
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			// As with gcc and clang, a word that names no file stands for itself.
+			e.words = append(e.words, arg)
+			continue
+		case err != nil:
 			return fmt.Errorf("response file %q: %w", path, files.Cause(err))
+		}
+		if e.used.files++; depth == e.limit.depth || e.used.files > e.limit.files {
+			return fmt.Errorf("response file %q includes itself, or passes the limit of %d levels and %d files", path, e.limit.depth, e.limit.files)
 		}
 		if err := e.expand(words, depth+1); err != nil {
 			return err
@@ -53,34 +68,44 @@ func (e *expander) expand(args []string, depth int) error {
 }
 
 func (e *expander) read(path string) ([]string, error) {
-	file, err := os.Open(path)
+	file, err := e.open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer files.Close(file)
-	text, err := io.ReadAll(io.LimitReader(file, e.bytesLeft+1))
+	text, err := io.ReadAll(io.LimitReader(file, int64(e.limit.bytes-e.used.bytes+1)))
 	if err != nil {
 		return nil, err
 	}
-	if e.bytesLeft -= int64(len(text)); e.bytesLeft < 0 {
-		return nil, fmt.Errorf("it passes the limit of %d MiB", maxResponseBytes>>20)
+	if e.used.bytes += len(text); e.used.bytes > e.limit.bytes {
+		return nil, fmt.Errorf("it passes the limit of %d MiB", e.limit.bytes>>20)
 	}
-	return Split(text)
+	// Like clang, take UTF-16 with a byte-order mark, which Windows's tools write.
+	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
+		return nil, err
+	}
+	words, err := split(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), e.limit.words-e.used.words)
+	if e.used.words += len(words); e.used.words > e.limit.words {
+		return nil, fmt.Errorf("it passes the limit of %d words", e.limit.words)
+	}
+	return words, err
 }
 
 // Split cuts text into words by the rules of GNU response files, which also read
 // the commands that clang's -### prints: blanks separate, quotes group, and a
 // backslash protects the next character.
-func Split(text []byte) ([]string, error) {
+func Split(text []byte) ([]string, error) { return split(text, len(text)) }
+
+// split stops once it has more words than the limit.
+func split(text []byte, limit int) ([]string, error) {
 	if bytes.IndexByte(text, 0) >= 0 {
 		return nil, fmt.Errorf("it holds a NUL, so it is not text in UTF-8")
 	}
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	var words []string
 	var word []byte
 	var quote byte
 	inWord := false
-	for i := 0; i < len(text); i++ {
+	for i := 0; i < len(text) && len(words) <= limit; i++ {
 		switch c := text[i]; {
 		case c == '\\' && i+1 < len(text):
 			i++

@@ -86,7 +86,24 @@ func Read(r io.ReaderAt, size int64) (*Archive, error) {
 			a.Members = append(a.Members, m)
 		}
 	}
+	if a.lacksLastDefiner(r, size) {
+		return nil, fmt.Errorf("%w: it ends before a member that its symbol table names", ErrDamaged)
+	}
 	return a, nil
+}
+
+// lacksLastDefiner is the only way to tell that an archive was cut between two members.
+func (a *Archive) lacksLastDefiner(r io.ReaderAt, size int64) bool {
+	width := int64(a.indexWidth)
+	field := func(n uint64) uint64 {
+		text := make([]byte, width)
+		if width == 0 || n >= uint64(a.index.Size/width) {
+			return 0
+		}
+		_, _ = r.ReadAt(text, a.index.Offset+int64(n)*width) // what can't be read stays zero
+		return bigEndian(text)
+	}
+	return field(field(0)) >= uint64(size)
 }
 
 func (a *Archive) resolveName(m *Member, r io.ReaderAt, names []byte) bool {

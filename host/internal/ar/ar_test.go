@@ -3,6 +3,7 @@ package ar
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -66,6 +67,24 @@ func TestReadAndRewrite(t *testing.T) {
 	}
 }
 
+func TestDamageIsRefused(t *testing.T) {
+	data := makeArchive(t, t.TempDir(), "--format=gnu")
+	read := func(data []byte) error {
+		_, err := Read(bytes.NewReader(data), int64(len(data)))
+		return err
+	}
+	// The magic text alone is an empty archive.
+	for size := len(Magic) + 1; size < len(data); size++ {
+		if err := read(data[:size]); !errors.Is(err, ErrDamaged) {
+			t.Fatalf("the first %d of %d bytes give %v", size, len(data), err)
+		}
+	}
+	long := fmt.Sprintf("%s%-48s%-10d`\n%s", Magic, "#1/5000", 5000, strings.Repeat("x", 5000))
+	if err := read([]byte(long)); err == nil || !strings.Contains(err.Error(), "over 4096 bytes") {
+		t.Errorf("a long name gives %v", err)
+	}
+}
+
 type discard struct{}
 
 func (discard) WriteAt(p []byte, _ int64) (int, error) { return len(p), nil }
@@ -74,7 +93,7 @@ func FuzzRead(f *testing.F) {
 	for _, flag := range []string{"--format=gnu", "--format=bsd", "--thin"} {
 		f.Add(makeArchive(f, f.TempDir(), flag))
 	}
-	f.Fuzz(func(t *testing.T, data []byte) {
+	testtool.FuzzParser(f, func(t *testing.T, data []byte) {
 		a, err := Read(bytes.NewReader(data), int64(len(data)))
 		if err == nil {
 			_, err = a.Definers(bytes.NewReader(data))
