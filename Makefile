@@ -8,13 +8,14 @@
 # make test-dist tests those, and go install
 # make lint      runs golangci-lint and go vet
 # make gpu-kit   writes an archive of tests and benchmarks for a machine with a GPU
+# make bench     measures offcc beside clang and libomptarget; BENCHFLAGS=-help lists its flags
 
 GO ?= go
 DIST = dist
 GOLANGCI_LINT_VERSION = v2.13.2
 GOLANGCI_LINT = $(or $(shell command -v golangci-lint),$(CURDIR)/build/tools/golangci-lint)
 
-.PHONY: all test-full test-race offcc setup setup-compiler demo test dist test-dist lint gpu-kit clean
+.PHONY: all test-full test-race offcc setup setup-compiler demo test dist test-dist lint gpu-kit bench clean
 
 all: offcc
 
@@ -61,6 +62,10 @@ $(CURDIR)/build/tools/golangci-lint:
 
 gpu-kit: offcc
 	$(GO) run ./internal/gpukit/pack -offcc build/offcc -o dist/offcc-gpu-kit.tar.gz
+
+bench: setup-compiler
+	@$(MAKE) --no-print-directory offcc
+	$(GO) run ./internal/bench $(BENCHFLAGS)
 
 clean:
 	rm -rf build dist
