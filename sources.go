@@ -14,7 +14,7 @@ import (
 	"sync"
 )
 
-//go:embed go.mod go.sum runtime device/amdgpu device/nvptx internal/checkwire internal/debugwire internal/elffile internal/hsaco internal/offload internal/ptx internal/rtbuild
+//go:embed go.mod go.sum runtime device/amdgpu device/nvptx internal/checkwire internal/debugwire internal/elffile internal/hsaco internal/offload internal/procmaps internal/ptx internal/rtbuild internal/tracewire
 var sources embed.FS
 
 // RuntimeSources is a module that holds runtime/cmd/liboffcc and all it imports from this one.

@@ -23,8 +23,9 @@ const (
 )
 
 // publicSymbols match what the shim defines for programs. All else is made
-// local, so that a program may hold other Go libraries.
-var publicSymbols = []string{"__tgt_*", "__offcc_*", "__kmpc_push_*", "offcc_*", "omp_*", "ompx_*", "llvm_omp_*"}
+// local, so that a program may hold other Go libraries. The first is hidden, and
+// is shared with a program's own USDT probes.
+var publicSymbols = []string{"_.stapsdt.base", "__tgt_*", "__offcc_*", "__kmpc_push_*", "offcc_*", "omp_*", "ompx_*", "llvm_omp_*"}
 
 // Build writes the runtime's files into dir. sources is the module's root, with
 // go.mod and all that runtime/cmd/liboffcc imports. run starts each command and

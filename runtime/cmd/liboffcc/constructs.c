@@ -1,6 +1,7 @@
 // The entry points that clang and flang emit for target constructs. Mappers run
 // here, so that their many calls back stay in C, and Go gets one flat list.
 #include "_cgo_export.h"
+#include "caller.h"
 #include "shim.h"
 
 #include <stdlib.h>
@@ -128,6 +129,7 @@ static void run_data(enum shim_data_op op, void *location, int64_t device, const
 // work, and ignore the lists of dependences that follow, which are always empty.
 #define DATA_ENTRY_POINTS(name, op)                                                                \
   void __tgt_target_data_##name##_mapper(void *location, int64_t device, CLAUSE_PARAMETERS) {      \
+    SHIM_NOTE_CALLER();                                                                            \
     run_data(op, location, device, CLAUSES);                                                       \
   }                                                                                                \
   void __tgt_target_data_##name##_nowait_mapper(void *location, int64_t device, CLAUSE_PARAMETERS) { \

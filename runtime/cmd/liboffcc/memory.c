@@ -1,6 +1,7 @@
 // The device memory routines (OpenMP 5.2, section 18.8), and the allocation
 // functions behind libomp's target allocators.
 #include "_cgo_export.h"
+#include "caller.h"
 #include "shim.h"
 
 #include <limits.h>
@@ -18,6 +19,7 @@ static int outcome(int status) { return status == SHIM_OK ? SUCCESS : FAILURE; }
 static void warn(const char *routine) { fprintf(stderr, "offcc: warning: %s: %s\n", routine, offcc_error()); }
 
 void *omp_target_alloc(size_t size, int device) {
+  SHIM_NOTE_CALLER();
   void *address = NULL;
   if (size > 0 && SHIM_CALL(goAlloc(device, size, &address)) == SHIM_HOST)
     return malloc(size);
@@ -25,6 +27,7 @@ void *omp_target_alloc(size_t size, int device) {
 }
 
 void omp_target_free(void *address, int device) {
+  SHIM_NOTE_CALLER();
   if (!address)
     return;
   int status = SHIM_CALL(goFree(device, address));
@@ -147,6 +150,7 @@ static int defer(struct transfer *t, int object_count, struct dependence **objec
                       destination_device, source_device, .row_size = size})
 
 int omp_target_memcpy(COPY_PARAMETERS) {
+  SHIM_NOTE_CALLER();
   if (size == 0)
     return SUCCESS;
   return destination && source ? perform(COPY) : FAILURE;
@@ -210,6 +214,7 @@ static bool plan_rows(struct transfer *t, size_t element_size, int rank, const s
 
 // Two null pointers ask for the greatest number of dimensions.
 int omp_target_memcpy_rect(RECT_PARAMETERS) {
+  SHIM_NOTE_CALLER();
   struct transfer t = {destination, source, destination_device, source_device};
   if (!destination && !source)
     return INT_MAX;
@@ -226,6 +231,7 @@ int omp_target_memcpy_rect_async(RECT_PARAMETERS, int object_count, void *object
 #define FILL (&(struct transfer){address, NULL, device, device, value, size})
 
 void *omp_target_memset(void *address, int value, size_t size, int device) {
+  SHIM_NOTE_CALLER();
   if (address && size > 0 && perform(FILL) != SUCCESS)
     warn("omp_target_memset");
   return address;

@@ -1,5 +1,6 @@
 // offcc.h.
 #include "_cgo_export.h"
+#include "caller.h"
 #include "shim.h"
 
 #include <pthread.h>
@@ -57,6 +58,7 @@ int offcc_find_global(int device, const char *name, void **address, size_t *size
 }
 
 int offcc_alloc(int device, size_t size, void **address) {
+  SHIM_NOTE_CALLER();
   if (!address)
     return refuse("offcc_alloc was given a null pointer");
   *address = NULL;
@@ -66,6 +68,7 @@ int offcc_alloc(int device, size_t size, void **address) {
 }
 
 int offcc_free(int device, void *address) {
+  SHIM_NOTE_CALLER();
   if (TRY(goRequireDevice(device)))
     return -1;
   return address ? TRY(goFree(device, address)) : 0;
@@ -83,15 +86,18 @@ static int copy(int device, int destination_device, void *destination, int sourc
 }
 
 int offcc_copy_to_device(int device, void *destination, const void *source, size_t size) {
+  SHIM_NOTE_CALLER();
   return copy(device, device, destination, SHIM_INITIAL_DEVICE, source, size);
 }
 
 int offcc_copy_from_device(int device, void *destination, const void *source, size_t size) {
+  SHIM_NOTE_CALLER();
   return copy(device, SHIM_INITIAL_DEVICE, destination, device, source, size);
 }
 
 int offcc_launch(int device, const offcc_kernel *kernel, offcc_dim3 grid, offcc_dim3 block, size_t shared_bytes,
                  void *const *arguments, size_t count) {
+  SHIM_NOTE_CALLER();
   if (shared_bytes > UINT32_MAX)
     return refuse("no device has that much shared memory");
   struct shim_launch launch = {device, kernel, arguments, count, {grid.x, grid.y ?: 1, grid.z ?: 1},

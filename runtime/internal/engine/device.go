@@ -19,6 +19,7 @@ import (
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/check"
 	"github.com/offcc/offcc/runtime/internal/output"
+	"github.com/offcc/offcc/runtime/internal/trace"
 )
 
 const (
@@ -61,6 +62,7 @@ type block struct {
 
 // NewDevice takes ownership of a back end's device.
 func NewDevice(device backend.Device, config Config) *Device {
+	trace.Greet()
 	return &Device{Config: config, Backend: device, Info: device.Info(), Checker: check.Attach(device)}
 }
 

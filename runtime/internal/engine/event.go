@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/offcc/offcc/internal/tracewire"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
 )
@@ -13,23 +14,19 @@ import (
 type Listener func(Event)
 
 // An EventKind says what happened.
-type EventKind uint8
+type EventKind = tracewire.Kind
 
-// The kinds. Copies and launches are reported before they start.
+// The kinds. A Listener hears of copies and launches before they start.
 const (
-	ImageLoad EventKind = iota
-	Alloc
-	Free
-	CopyToDevice
-	CopyFromDevice
-	CopyOnDevice
-	KernelLaunch
-	KernelDone
+	ImageLoad      = tracewire.ImageLoad
+	Alloc          = tracewire.Alloc
+	Free           = tracewire.Free
+	CopyToDevice   = tracewire.CopyToDevice
+	CopyFromDevice = tracewire.CopyFromDevice
+	CopyOnDevice   = tracewire.CopyOnDevice
+	KernelLaunch   = tracewire.KernelLaunch
+	KernelDone     = tracewire.KernelDone
 )
-
-func (k EventKind) String() string {
-	return [...]string{"load", "alloc", "free", "to-device", "from-device", "on-device", "launch", "done"}[k]
-}
 
 // A Variable is the host data for which device memory is used. It is zero for
 // memory that the program manages itself.

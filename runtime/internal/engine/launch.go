@@ -8,6 +8,7 @@ import (
 	"github.com/offcc/offcc/internal/offload"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
+	"github.com/offcc/offcc/runtime/internal/trace"
 )
 
 // RunRegion runs the kernel of a target region, and waits for it.
@@ -149,14 +150,24 @@ func (q *Queue) runBare(k *Kernel, r *resolvedKernel) error {
 	if prints {
 		printed.Begin()
 	}
-	err := q.stream.Launch(r.handle, &q.launch)
-	if failure := q.Sync(); err == nil {
-		err = failure
+	var err error
+	if q.launch.Timed = trace.Begin() != 0; q.launch.Timed {
+		err = q.launchTraced(k, r)
+	} else {
+		err = q.launchAndWait(r)
 	}
 	if prints {
 		err = printed.End(err)
 	}
 	q.reportKernel(KernelDone, k)
+	return err
+}
+
+func (q *Queue) launchAndWait(r *resolvedKernel) error {
+	err := q.stream.Launch(r.handle, &q.launch)
+	if failure := q.Sync(); err == nil {
+		err = failure
+	}
 	return err
 }
 

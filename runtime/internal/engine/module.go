@@ -13,6 +13,7 @@ import (
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
 	"github.com/offcc/offcc/runtime/internal/output"
+	"github.com/offcc/offcc/runtime/internal/trace"
 )
 
 // A Module is an image loaded on a device.
@@ -53,12 +54,17 @@ type Indirect struct {
 // Load loads the first of the images that the device accepts: a driver may
 // refuse a cubin and still take its PTX. The module needs Start before use.
 func (q *Queue) Load(images []*offload.Image) (*Module, error) {
+	trace.Forget()
 	var errs []error
 	for _, image := range images {
+		start := trace.Begin()
 		loaded, err := q.Device.Backend.Load(image)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("can't load the image for %s: %w", ImageName(image), err))
 			continue
+		}
+		if start != 0 {
+			q.traceLoad(start, image)
 		}
 		q.report(Event{Kind: ImageLoad, Subject: ImageName(image), Bytes: uint64(len(image.Data))})
 		return newModule(q.Device, image, loaded), nil

@@ -5,6 +5,7 @@ import (
 
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
+	"github.com/offcc/offcc/runtime/internal/trace"
 )
 
 // A Queue does one construct's work on a device, in order. It takes a stream at
@@ -12,10 +13,14 @@ import (
 type Queue struct {
 	Device   *Device
 	Location hostmem.Location
+	// Region is the kernel of the target construct in progress, until Finish.
+	Region string
 
 	stream  backend.Stream
 	pending bool
 	launch  backend.Launch
+	// recorder is nil until somebody traces.
+	recorder *trace.Recorder
 }
 
 func (q *Queue) begin() (err error) {
@@ -35,7 +40,12 @@ func (q *Queue) Sync() error {
 		return nil
 	}
 	q.pending = false
-	return q.stream.Sync()
+	start := q.recorder.Waiting()
+	err := q.stream.Sync()
+	if start != 0 {
+		q.recorder.Waited(start, err == nil)
+	}
+	return err
 }
 
 // Finish waits for all work and gives the stream back. It returns err, the
@@ -48,13 +58,18 @@ func (q *Queue) Finish(err error) error {
 		q.stream.Release()
 		q.stream = nil
 	}
+	q.Region = ""
 	return err
 }
 
 // Alloc returns size bytes of device memory.
 func (q *Queue) Alloc(size uint64, v Variable) (backend.DeviceAddr, error) {
+	start := trace.Begin()
 	addr, err := q.Device.Backend.Alloc(size)
 	if err == nil {
+		if start != 0 {
+			q.traceMemory(start, Alloc, v, addr, size, nil)
+		}
 		q.reportMemory(Alloc, v, addr, size)
 		if c := q.Device.Checker; c != nil {
 			c.Allocated(addr, v.Padding, size-v.Padding, v.Host, v.Name.String(), q.Location.String())
@@ -70,7 +85,12 @@ func (q *Queue) Free(addr backend.DeviceAddr, size uint64, v Variable) error {
 	if c := q.Device.Checker; c != nil {
 		c.Freed(addr, q.Location.String())
 	}
-	return q.Device.Backend.Free(addr)
+	start := trace.Begin()
+	err := q.Device.Backend.Free(addr)
+	if start != 0 && err == nil {
+		q.traceMemory(start, Free, v, addr, size, nil)
+	}
+	return err
 }
 
 // CopyToDevice starts a copy; src must stay as it is until Sync.
@@ -82,7 +102,12 @@ func (q *Queue) CopyToDevice(dst backend.DeviceAddr, src []byte, v Variable) err
 	if c := q.Device.Checker; c != nil {
 		c.CopyingTo(dst, src)
 	}
-	return q.stream.CopyToDevice(dst, src)
+	start := trace.Begin()
+	err := q.stream.CopyToDevice(dst, src)
+	if start != 0 && err == nil {
+		q.traceMemory(start, CopyToDevice, v, dst, uint64(len(src)), src)
+	}
+	return err
 }
 
 // CopyFromDevice starts a copy; dst is ready after Sync.
@@ -94,7 +119,12 @@ func (q *Queue) CopyFromDevice(dst []byte, src backend.DeviceAddr, v Variable) e
 	if c := q.Device.Checker; c != nil {
 		c.CopyingFrom(dst, src)
 	}
-	return q.stream.CopyFromDevice(dst, src)
+	start := trace.Begin()
+	err := q.stream.CopyFromDevice(dst, src)
+	if start != 0 && err == nil {
+		q.traceMemory(start, CopyFromDevice, v, src, uint64(len(dst)), dst)
+	}
+	return err
 }
 
 // CopyOnDevice starts a copy within the device.
@@ -106,7 +136,12 @@ func (q *Queue) CopyOnDevice(dst, src backend.DeviceAddr, size uint64) error {
 	if c := q.Device.Checker; c != nil {
 		c.CopyingWithin(dst, src, size)
 	}
-	return q.stream.CopyOnDevice(dst, src, size)
+	start := trace.Begin()
+	err := q.stream.CopyOnDevice(dst, src, size)
+	if start != 0 && err == nil {
+		q.traceMemory(start, CopyOnDevice, Variable{}, dst, size, nil)
+	}
+	return err
 }
 
 // write stores the runtime's own data, and waits.

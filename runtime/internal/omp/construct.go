@@ -94,6 +94,7 @@ func (r *Runtime) Run(t *Target, items []mapping.Item) (bool, error) {
 	}
 	request := r.request(t)
 	c := r.beginConstruct(d, t.Location)
+	c.queue.Region = found.name
 	if err := r.endConstruct(c, c.run(found.kernel, &request, items)); err != nil {
 		return false, locate(err, t.Location, found.name)
 	}

@@ -1,0 +1,68 @@
+package trace
+
+import (
+	"sync"
+
+	"github.com/offcc/offcc/internal/procmaps"
+	"github.com/offcc/offcc/runtime/internal/hostmem"
+)
+
+// Caller gives the address in the program to which this thread's routine will
+// return, or zero. The C library sets it before it opens a device.
+var Caller = func() hostmem.Addr { return 0 }
+
+// places holds the texts of what programs point to, so that an event allocates nothing.
+var places struct {
+	sync.RWMutex
+	names     map[hostmem.Name]string
+	locations map[hostmem.Location]string
+	calls     map[hostmem.Addr]string
+}
+
+// Forget must be called when a library is loaded, since it may lie where another did.
+func Forget() {
+	places.Lock()
+	defer places.Unlock()
+	places.names, places.locations, places.calls = nil, nil, nil
+}
+
+func remembered[Key comparable](texts *map[Key]string, key Key, find func(Key) string) string {
+	places.RLock()
+	text, known := (*texts)[key]
+	places.RUnlock()
+	if known {
+		return text
+	}
+	text = find(key)
+	places.Lock()
+	defer places.Unlock()
+	if *texts == nil {
+		*texts = make(map[Key]string)
+	}
+	(*texts)[key] = text
+	return text
+}
+
+// Name gives a mapped variable's name.
+func Name(name hostmem.Name) string { return remembered(&places.names, name, hostmem.Name.String) }
+
+// Location gives a record's Location. A routine such as omp_target_alloc is told
+// no source line, so the tracer looks up the place from which it was called.
+func Location(location hostmem.Location) string {
+	if text := remembered(&places.locations, location, hostmem.Location.String); text != "" {
+		return text
+	}
+	if caller := Caller(); caller != 0 {
+		return remembered(&places.calls, caller, describeCall)
+	}
+	return ""
+}
+
+// describeCall does not ask the dynamic loader, whose lock a thread that waits for us may hold.
+func describeCall(caller hostmem.Addr) string {
+	code, _ := procmaps.Read("self")
+	if m := code.Holding(uint64(caller)); m != nil {
+		return m.Place(uint64(caller))
+	}
+	return ""
+}
