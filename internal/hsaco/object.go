@@ -243,3 +243,12 @@ func (o *Object) bytesAt(addr, size uint64) ([]byte, bool) {
 	}
 	return nil, false
 }
+
+// LineAt gives the source line of an address, as elffile.File.LineAt does.
+func (o *Object) LineAt(addr uint64) (file string, line int) {
+	image, err := elffile.Parse(o.data)
+	if err != nil {
+		return "", 0
+	}
+	return image.LineAt(addr)
+}

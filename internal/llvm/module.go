@@ -85,6 +85,11 @@ func (m Module) SetName(name string) {
 // DropAssembly removes the module-level assembly.
 func (m Module) DropAssembly() { call("LLVMSetModuleInlineAsm2", uintptr(m), uintptr(text("")), 0) }
 
+// AppendAssembly adds to the module's top-level assembly.
+func (m Module) AppendAssembly(source string) {
+	call("LLVMAppendModuleInlineAsm", uintptr(m), uintptr(text(source)), uintptr(len(source)))
+}
+
 // Functions lists definitions and declarations.
 func (m Module) Functions() []Value {
 	return list[Value]("LLVMGetFirstFunction", "LLVMGetNextFunction", uintptr(m))

@@ -60,13 +60,20 @@ func commands(dir string) [][]string {
 	for _, pattern := range publicSymbols {
 		hide = append(hide, "--keep-global-symbol="+pattern)
 	}
+	// A user's breakpoint on a function such as release must not stop in ours.
+	hide = append(hide, "--strip-unneeded-symbol=*")
+	for _, pattern := range slices.Concat(publicSymbols, []string{"*.*", "_*", "*offcc*", "*cgo*", "go*", "shim_*"}) {
+		hide = append(hide, "--strip-unneeded-symbol=!"+pattern)
+	}
 	return [][]string{
 		// The tag tells valgrind about Go's stacks and heap. Go's build ID would differ with the folder.
 		{"go", "build", "-buildmode=c-archive", "-tags=valgrind", "-trimpath", "-buildvcs=false", "-ldflags=-w -buildid=", "-o", "go.a", "./runtime/cmd/liboffcc"},
 		// The shim starts Go at first need, and keeps it away from signals: see its boot.c.
 		{"objcopy", "--remove-section=.init_array", "--remove-relocations=.init_array",
 			"--redefine-sym=_rt0_amd64_linux_lib=shim_go_initialiser", "--globalize-symbol=shim_go_initialiser",
-			"--redefine-sym=runtime.sigtable=shim_go_signals", "--globalize-symbol=shim_go_signals", "go.a"},
+			"--redefine-sym=runtime.sigtable=shim_go_signals", "--globalize-symbol=shim_go_signals",
+			// Its threads.c sees each thread that the runtime starts.
+			"--redefine-sym=pthread_create=shim_create_thread", "--redefine-sym=shim_real_pthread_create=pthread_create", "go.a"},
 		{compiler(), "-r", "-nostdlib", "-o", "liboffcc.o", "-Wl,-d,--whole-archive", "go.a", "-Wl,--no-whole-archive"},
 		append(hide, "liboffcc.o"),
 		{"ar", "rcsD", filepath.Join(dir, Archive), "liboffcc.o"},

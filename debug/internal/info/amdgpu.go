@@ -146,13 +146,13 @@ func (m *Image) readLines(data *dwarf.Data, root *dwarf.Entry) (map[uint32]strin
 		}
 		row = Row{Span: Span{Low: entry.Address}, Line: entry.Line, IsStatement: entry.IsStmt, PrologueEnd: entry.PrologueEnd || inSequence && row.PrologueEnd}
 		if entry.File != nil {
-			row.File = hsaco.SourcePath(root, entry.File)
+			row.File = elffile.SourcePath(root, entry.File)
 		}
 	}
 	files := map[uint32]string{}
 	for i, file := range lines.Files() {
 		if file != nil {
-			files[uint32(i)] = hsaco.SourcePath(root, file)
+			files[uint32(i)] = elffile.SourcePath(root, file)
 		}
 	}
 	return files, nil

@@ -48,7 +48,7 @@ func NewGraph(m llvm.Module, opaque string) *Graph {
 			case llvm.Store:
 				// A task's destructor reaches the runtime through memory.
 				g.addEdge(node, inst.Operand(0))
-			case llvm.Call:
+			case llvm.Call, llvm.Invoke:
 				g.addCall(node, inst, opaque, pointedTo)
 			}
 		}

@@ -131,6 +131,9 @@ func Link(o Options) (*Program, error) {
 	showSynchronisation(m, t)
 	splitWideOrs(m, t)
 	fenceZeroMinuends(m, t)
+	if !t.GPU {
+		reportFaults(m)
+	}
 	p.finishManifest()
 	return p, nil
 }

@@ -6,6 +6,8 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 // internal/rtbuild gives these names to Go's library initialiser, which it takes
@@ -78,9 +80,23 @@ static char **make_start_block(void) {
   return block;
 }
 
+// Go reserves this much address space as it starts, and prints its stacks if it can't.
+static void require_address_space(void) {
+  const size_t needed = 768 << 20;
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+    return;
+  void *trial = mmap(NULL, needed, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (trial == MAP_FAILED)
+    shim_die("the runtime needs 768 MiB of address space, though it uses little of it as memory\n"
+             "offcc: note: raise the limit, with ulimit -v");
+  munmap(trial, needed);
+}
+
 void shim_boot(void) {
   if (!shim_go_initialiser)
     return;
+  require_address_space();
   disown_signals();
   shim_go_initialiser(1, make_start_block());
 }

@@ -19,10 +19,11 @@
 struct library {
   struct library *next;
   void *descriptor, *legacy_begin, *legacy_end;
-  bool registered, known_to_go;
+  bool registered, in_program, known_to_go;
 };
 
-// The lock guards the list, the requirements and Go's start.
+// The lock guards the list, the requirements and Go's start. The dynamic loader may
+// be waiting for it, so nothing under it may call dlopen or dlsym.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct library *libraries;
 static uint64_t requirements;
@@ -164,12 +165,22 @@ static bool is_in_shared_runtime(void) {
   return name && strcmp(name, "/liboffcc.so") == 0;
 }
 
+// The loader lists the program first. Returning non-zero ends its walk.
+static int first_object_holds(struct dl_phdr_info *object, size_t size, void *address) {
+  return shim_object_holds(object, (uintptr_t)address) ? 1 : -1;
+}
+
+static bool is_in_program(void *address) { return dl_iterate_phdr(first_object_holds, address) > 0; }
+
 void __tgt_register_lib(void *descriptor) {
   static atomic_flag joined = ATOMIC_FLAG_INIT;
   if (!atomic_flag_test_and_set(&joined) && is_in_shared_runtime())
     join_global_scope();
+  bool in_program = is_in_program(descriptor);
   take_lock();
-  add_library(descriptor)->registered = true;
+  struct library *library = add_library(descriptor);
+  library->registered = true;
+  library->in_program = in_program;
   has_news = true;
   pthread_mutex_unlock(&lock);
 }
@@ -187,17 +198,16 @@ static void note_exit(void) {
   exiting = true;
 }
 
-// The loader lists the program first. Returning non-zero ends its walk.
-static int first_object_holds(struct dl_phdr_info *object, size_t size, void *address) {
+bool shim_object_holds(const struct dl_phdr_info *object, uintptr_t address) {
   for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++)
-    if (segment->p_type == PT_LOAD && (uintptr_t)address - (object->dlpi_addr + segment->p_vaddr) < segment->p_memsz)
-      return 1;
-  return -1;
+    if (segment->p_type == PT_LOAD && address - (object->dlpi_addr + segment->p_vaddr) < segment->p_memsz)
+      return true;
+  return false;
 }
 
 void __tgt_unregister_lib(void *descriptor) {
   // A deferred region may start Go only now, too late for its exit handler to run.
-  if (!exiting && dl_iterate_phdr(first_object_holds, descriptor) > 0)
+  if (!exiting && is_in_program(descriptor))
     note_exit();
   // exit was called from a kernel, or from a signal handler that interrupted Go.
   if (thread.depth > 0)
@@ -236,6 +246,8 @@ static void prepare_thread(void) {
   sigset_t all, saved;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &saved);
+  if (!started)
+    shim_find_thread_count();
   take_lock();
   if (!started)
     start_go();
@@ -250,7 +262,7 @@ static void tell_news(void) {
   goRequire(requirements);
   for (struct library *library = libraries; library; library = library->next)
     if (library->registered && !library->known_to_go) {
-      goRegister(library->descriptor, library->legacy_begin, library->legacy_end);
+      goRegister(library->descriptor, library->legacy_begin, library->legacy_end, library->in_program);
       library->known_to_go = true;
     }
   has_news = false;

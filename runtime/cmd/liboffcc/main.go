@@ -111,9 +111,9 @@ func reserveStack(touch bool) byte {
 func firstByte(b []byte) byte { return b[0] }
 
 //export goRegister
-func goRegister(descriptor, legacyBegin, legacyEnd unsafe.Pointer) {
+func goRegister(descriptor, legacyBegin, legacyEnd unsafe.Pointer, inProgram C.int) {
 	defer guard()
-	check(process.Register(hostmem.Addr(descriptor), omp.Span{Begin: hostmem.Addr(legacyBegin), End: hostmem.Addr(legacyEnd)}))
+	check(process.Register(hostmem.Addr(descriptor), omp.Span{Begin: hostmem.Addr(legacyBegin), End: hostmem.Addr(legacyEnd)}, inProgram != 0))
 }
 
 //export goRequire
@@ -128,6 +128,12 @@ func goUnregister(descriptor unsafe.Pointer, exiting C.int) {
 	if err := process.Unregister(hostmem.Addr(descriptor), exiting != 0); err != nil {
 		_, _ = os.Stderr.WriteString(diagnostic("warning", fmt.Errorf("while unloading device code: %w", err)))
 	}
+}
+
+//export goKernelFault
+func goKernelFault(image *C.char, addr, stackBytes C.uintptr_t) {
+	defer guard()
+	check(omp.Fault{Image: C.GoString(image), Addr: uint64(addr), StackBytes: uint64(stackBytes)}.Explain())
 }
 
 func items(first *C.struct_shim_item, count C.size_t) []mapping.Item {

@@ -83,6 +83,12 @@ bool shim_forked(void);
 // Starts Go's runtime, which must happen once, with every signal blocked.
 void shim_boot(void);
 
+// Prepares to keep the runtime's threads out of the C library's count. It takes the loader's lock.
+void shim_find_thread_count(void);
+
+struct dl_phdr_info;
+bool shim_object_holds(const struct dl_phdr_info *object, uintptr_t address);
+
 enum shim_ending { SHIM_FAIL = -1, SHIM_ABORT = -2 };
 
 // Prints the text and ends the process, without running destructors. The ending

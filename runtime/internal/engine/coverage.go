@@ -23,7 +23,7 @@ type probes struct {
 
 func (m *Module) openProbes() (err error) {
 	described := m.Image.Manifest.Coverage
-	if described == nil {
+	if described == nil || m.probes != nil {
 		return nil
 	}
 	p := &probes{}

@@ -21,10 +21,12 @@ type Module struct {
 	Device *Device
 	Image  *offload.Image
 
-	loaded   backend.Module
-	kernels  map[string]*Kernel
-	globals  map[string]*offload.Global
-	indirect backend.DeviceAddr
+	loaded  backend.Module
+	kernels map[string]*Kernel
+	globals map[string]*offload.Global
+	// addresses holds the variables that Resolve has found, by symbol.
+	addresses map[string]backend.DeviceAddr
+	indirect  backend.DeviceAddr
 	// printed is nil unless some kernel prints; it reads printBuffer.
 	printed     *output.Buffer
 	printBuffer backend.HostBuffer
@@ -93,6 +95,12 @@ func newModule(d *Device, image *offload.Image, loaded backend.Module) *Module {
 		k := &manifest.Kernels[i]
 		m.kernels[k.Name] = &Kernel{Kernel: k, Module: m}
 	}
+	for _, name := range []string{manifest.Init, manifest.Fini} {
+		if name != "" && m.kernels[name] == nil {
+			// An unlisted kernel may take a launch environment, and may print.
+			m.kernels[name] = &Kernel{Module: m, Kernel: &offload.Kernel{Name: name, Symbol: name, Mode: offload.Serial, Prints: true}}
+		}
+	}
 	for i := range manifest.Globals {
 		m.globals[manifest.Globals[i].Name] = &manifest.Globals[i]
 	}
@@ -109,8 +117,37 @@ func (m *Module) Global(name string) (addr backend.DeviceAddr, size uint64, err 
 	if global == nil {
 		return 0, 0, nil
 	}
-	addr, err = m.loaded.Global(global.Symbol)
+	addr, err = m.address(global.Symbol)
 	return addr, global.Size, err
+}
+
+// Resolve looks up the module's variables, its constructors and destructors, and the
+// named kernels, so that starting and ending it need not call the dynamic loader. It must
+// come before the module is shared. What is missing is reported when it is used.
+func (m *Module) Resolve(kernels []string) error {
+	manifest := m.Image.Manifest
+	m.addresses = make(map[string]backend.DeviceAddr, len(manifest.Globals))
+	for _, global := range append([]offload.Global{{Symbol: manifest.Environment}}, manifest.Globals...) {
+		if global.Symbol == "" {
+			continue
+		}
+		if addr, err := m.loaded.Global(global.Symbol); err == nil {
+			m.addresses[global.Symbol] = addr
+		}
+	}
+	for _, name := range append([]string{manifest.Init, manifest.Fini}, kernels...) {
+		if k := m.kernels[name]; k != nil {
+			_, _ = k.resolve()
+		}
+	}
+	return m.openProbes()
+}
+
+func (m *Module) address(symbol string) (backend.DeviceAddr, error) {
+	if addr, ok := m.addresses[symbol]; ok {
+		return addr, nil
+	}
+	return m.loaded.Global(symbol)
 }
 
 // LoadPointer reads a pointer in device memory.
@@ -155,17 +192,12 @@ func (q *Queue) runSpecial(m *Module, name string) error {
 	if name == "" {
 		return nil
 	}
-	kernel := m.kernels[name]
-	if kernel == nil {
-		// An unlisted kernel may take a launch environment, and may print.
-		kernel = &Kernel{Module: m, Kernel: &offload.Kernel{Name: name, Symbol: name, Mode: offload.Serial, Prints: true}}
-	}
-	return q.RunOnce(kernel)
+	return q.RunOnce(m.kernels[name])
 }
 
 // writeEnvironment fills in struct offcc_device_env.
 func (q *Queue) writeEnvironment(m *Module, indirect []Indirect) error {
-	addr, err := m.loaded.Global(m.Image.Manifest.Environment)
+	addr, err := m.address(m.Image.Manifest.Environment)
 	if err != nil {
 		return err
 	}

@@ -17,12 +17,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
+	"sync/atomic"
 	"syscall"
 	"unsafe"
 
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/driverlib"
+	"github.com/offcc/offcc/runtime/internal/loader"
 )
 
 // A system is a loaded and initialised HSA runtime.
@@ -39,20 +40,27 @@ type system struct {
 
 // installed is loaded once, since its fault handler can't be unregistered.
 var installed struct {
-	once   sync.Once
+	gate    loader.Gate
+	outcome atomic.Pointer[loadOutcome]
+}
+
+type loadOutcome struct {
 	system *system
 	err    error
 }
 
 // Open lists the AMD GPUs. The error is the reason why there is none.
 func Open(options backend.Options) ([]backend.Device, error) {
-	installed.once.Do(func() {
-		installed.system, installed.err = loadSystem([]string{"libhsa-runtime64.so.1", "libhsa-runtime64.so"})
-	})
-	if installed.err != nil {
-		return nil, installed.err
+	defer installed.gate.Enter()()
+	if installed.outcome.Load() == nil {
+		sys, err := loadSystem([]string{"libhsa-runtime64.so.1", "libhsa-runtime64.so"})
+		installed.outcome.CompareAndSwap(nil, &loadOutcome{sys, err})
 	}
-	return installed.system.devices(options)
+	first := installed.outcome.Load()
+	if first.err != nil {
+		return nil, first.err
+	}
+	return first.system.devices(options)
 }
 
 func (sys *system) devices(options backend.Options) ([]backend.Device, error) {

@@ -149,6 +149,8 @@ func (c *construct) run(kernel *engine.Kernel, request *engine.Request, items []
 	return c.directive.ExitRegion(items)
 }
 
+const regionPrefix = "__omp_offloading_"
+
 // locate prefixes an error with its construct's place. Without -g, a region's
 // name still gives its function and line.
 func locate(err error, location hostmem.Location, kernel string) error {
@@ -159,7 +161,7 @@ func locate(err error, location hostmem.Location, kernel string) error {
 		return fmt.Errorf("%s: %w", where, err)
 	}
 	// The name is __omp_offloading_DEVICE_FILE_FUNCTION_lLINE.
-	if rest, ok := strings.CutPrefix(kernel, "__omp_offloading_"); ok {
+	if rest, ok := strings.CutPrefix(kernel, regionPrefix); ok {
 		fields := strings.SplitN(rest, "_", 3)
 		if last := fields[len(fields)-1]; strings.Contains(last, "_l") {
 			i := strings.LastIndex(last, "_l")

@@ -7,9 +7,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/offcc/offcc/internal/offload"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/engine"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
+	"github.com/offcc/offcc/runtime/internal/loader"
 	"github.com/offcc/offcc/runtime/internal/mapping"
 )
 
@@ -19,10 +21,16 @@ type device struct {
 	table   *mapping.Table
 	unified bool
 
-	// loading guards modules, and changes to program.
+	// Images are loaded behind the gate, since that may take the dynamic loader's lock.
+	gate loader.Gate
+	// loading guards modules, and changes to program. dlclose waits for it.
 	loading sync.Mutex
-	modules []*module
+	modules map[*library]*module
 	program atomic.Pointer[program]
+}
+
+func newDevice(d *engine.Device, unified bool) *device {
+	return &device{Device: d, table: mapping.NewTable(unified), unified: unified, modules: map[*library]*module{}}
 }
 
 // A module is one library on one device.
@@ -55,30 +63,43 @@ func (r *Runtime) load(d *device) (*program, error) {
 	if p := d.program.Load(); p != nil && p.libraries == r.libraries.Load() {
 		return p, nil
 	}
+	defer d.gate.Enter()()
+	for {
+		p, lib, images := r.survey(d)
+		if p != nil {
+			return p, nil
+		}
+		if err := r.loadModule(d, lib, images); err != nil {
+			return nil, fmt.Errorf("%s: %w", d, err)
+		}
+	}
+}
+
+// survey gives the device's program, or else the next library to load and the images to try.
+func (r *Runtime) survey(d *device) (*program, *library, []*offload.Image) {
 	d.loading.Lock()
 	defer d.loading.Unlock()
 	libraries := r.libraries.Load()
 	if p := d.program.Load(); p != nil && p.libraries == libraries {
-		return p, nil
+		return p, nil, nil
+	}
+	for _, lib := range libraries.list {
+		if d.modules[lib] != nil {
+			continue
+		}
+		images, rejection := r.choice.Images(d.Backend, lib.images)
+		if rejection == nil {
+			return nil, lib, lib.keep(images)
+		}
+		// That is an error only if one of its kernels is launched.
+		d.modules[lib] = &module{library: lib, unusable: fmt.Errorf("its library has no image for %s%s", d, rejection.Notes())}
 	}
 	p := &program{libraries: libraries, regions: make(map[hostmem.Addr]region)}
 	for _, lib := range libraries.list {
-		i := d.moduleIndex(lib)
-		if i < 0 {
-			m, err := r.loadModule(d, lib)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", d, err)
-			}
-			i, d.modules = len(d.modules), append(d.modules, m)
-		}
-		p.add(d.modules[i])
+		p.add(d.modules[lib])
 	}
 	d.program.Store(p)
-	return p, nil
-}
-
-func (d *device) moduleIndex(lib *library) int {
-	return slices.IndexFunc(d.modules, func(m *module) bool { return m.library == lib })
+	return p, nil, nil
 }
 
 // add lists a module's kernels. Libraries may share an inline function's
@@ -97,19 +118,39 @@ func (p *program) add(m *module) {
 	}
 }
 
-func (r *Runtime) loadModule(d *device, lib *library) (m *module, err error) {
-	m = &module{library: lib}
-	images, rejection := r.choice.Images(d.Backend, lib.images)
-	if rejection != nil {
-		// That is an error only if one of its kernels is launched.
-		m.unusable = fmt.Errorf("its library has no image for %s%s", d, rejection.Notes())
-		return m, nil
-	}
+func (r *Runtime) loadModule(d *device, lib *library, images []*offload.Image) error {
 	q := &engine.Queue{Device: d.Device}
-	if m.loaded, err = q.Load(images); err == nil {
-		err = d.start(q, m)
+	loaded, err := q.Load(images)
+	if err != nil {
+		return q.Finish(err)
 	}
-	return m, q.Finish(err)
+	var special []string
+	for i := range lib.entries {
+		if e := &lib.entries[i]; e.kind == constructorEntry || e.kind == destructorEntry {
+			special = append(special, e.name)
+		}
+	}
+	if err := loaded.Resolve(special); err != nil {
+		return q.Finish(err)
+	}
+	wanted, err := r.install(q, d, &module{library: lib, loaded: loaded})
+	if err = q.Finish(err); !wanted {
+		return errors.Join(err, loaded.Unload())
+	}
+	return err
+}
+
+// install starts a module, unless its library has been closed or loaded by another thread meanwhile.
+func (r *Runtime) install(q *engine.Queue, d *device, m *module) (wanted bool, err error) {
+	d.loading.Lock()
+	defer d.loading.Unlock()
+	if d.modules[m.library] != nil || !slices.Contains(r.libraries.Load().list, m.library) {
+		return false, nil
+	}
+	if err = errors.Join(d.start(q, m), q.Sync()); err == nil {
+		d.modules[m.library] = m
+	}
+	return true, err
 }
 
 // start binds a module's variables, and runs its constructors.
@@ -186,15 +227,11 @@ func (d *device) release(lib *library, exiting bool) error {
 	if !exiting {
 		d.table.ForgetNames()
 	}
-	i := d.moduleIndex(lib)
-	if i < 0 {
-		return nil
-	}
-	m := d.modules[i]
+	m := d.modules[lib]
 	if !exiting {
-		d.modules = slices.Delete(d.modules, i, i+1)
+		delete(d.modules, lib)
 	}
-	if m.loaded == nil {
+	if m == nil || m.loaded == nil {
 		return nil
 	}
 	q := &engine.Queue{Device: d.Device}

@@ -2,6 +2,7 @@ package omp
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -119,7 +120,23 @@ func (e *entry) isReference() bool {
 type library struct {
 	descriptor hostmem.Addr
 	entries    []entry
-	images     choice.Library
+	// images lie in the library's own memory, which dlclose takes away unless it is the program.
+	images    choice.Library
+	isProgram bool
+}
+
+// keep gives some of the library's images in a form that outlives it. The library must be registered.
+func (lib *library) keep(images []*offload.Image) []*offload.Image {
+	if lib.isProgram {
+		return images
+	}
+	var copies []*offload.Image
+	for _, image := range images {
+		kept := *image
+		kept.Data = slices.Clone(image.Data)
+		copies = append(copies, &kept)
+	}
+	return copies
 }
 
 func readLibrary(descriptor hostmem.Addr, legacy Span) (*library, error) {

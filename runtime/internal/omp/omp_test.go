@@ -55,7 +55,7 @@ func newRuntime(t testing.TB, env map[string]string, stderr io.Writer, devices .
 	if len(devices) > 0 {
 		set := new(deviceSet)
 		for i, d := range devices {
-			set.list = append(set.list, &device{Device: engine.NewDevice(d, engine.Config{Number: i}), table: mapping.NewTable(false)})
+			set.list = append(set.list, newDevice(engine.NewDevice(d, engine.Config{Number: i}), false))
 		}
 		r.devices.Store(set)
 	}
@@ -77,7 +77,7 @@ func must(t testing.TB, err error) {
 func withRegion(t *testing.T, r *Runtime, a *arena) *Target {
 	id := a.text("id")
 	manifest := offload.Manifest{Kernels: []offload.Kernel{{Name: "__omp_offloading_1_2_do_it_l7", Symbol: "k", Mode: offload.SPMD}}}
-	must(t, r.Register(a.descriptor(t, manifest, rawEntry{kind: kindOpenMP, addr: id, name: a.text(manifest.Kernels[0].Name)}), Span{}))
+	must(t, r.Register(a.descriptor(t, manifest, rawEntry{kind: kindOpenMP, addr: id, name: a.text(manifest.Kernels[0].Name)}), Span{}, false))
 	return &Target{Region: id, Teams: [3]int32{-1}}
 }
 
@@ -91,7 +91,7 @@ func TestEntriesOfBothLayouts(t *testing.T) {
 		rawEntry{kind: kindOpenMP, addr: 3, name: a.text("p"), size: 8, flags: flagLink},
 		rawEntry{kind: kindOpenMP, name: a.text(".requires"), flags: flagRequires, data: 8})
 	legacy := put(a, legacyEntry{addr: 4, name: a.text("g"), size: 12}, legacyEntry{addr: 5, name: a.text("c"), flags: flagConstructor})
-	must(t, r.Register(descriptor, legacy))
+	must(t, r.Register(descriptor, legacy, false))
 	const want = `offcc: entry: kernel k host=0x1
 offcc: entry: link p bytes=8 host=0x3
 offcc: entry: requires 0x8
@@ -102,7 +102,7 @@ offcc: entry: constructor c host=0x5
 		t.Errorf("requirements %#x, and:\n%s", r.requirements, log.String())
 	}
 	legacy.End--
-	if err := r.Register(descriptor, legacy); err == nil || !strings.Contains(err.Error(), "damaged offload table") {
+	if err := r.Register(descriptor, legacy, false); err == nil || !strings.Contains(err.Error(), "damaged offload table") {
 		t.Errorf("a truncated table: %v", err)
 	}
 }
@@ -122,7 +122,7 @@ func TestOldConstructorsAndUnloading(t *testing.T) {
 	r, descriptor := newRuntime(t, nil, nil, d), a.descriptor(t, manifest, entries...)
 	for range 2 {
 		ran = nil
-		must(t, r.Register(descriptor, Span{}))
+		must(t, r.Register(descriptor, Span{}, false))
 		loaded, err := r.MappedPointer(0, variable)
 		must(t, errors.Join(err, r.Unregister(descriptor, false)))
 		unloaded, err := r.MappedPointer(0, variable)
@@ -288,7 +288,7 @@ func TestRegionsWhileLibrariesComeAndGo(t *testing.T) {
 			rawEntry{kind: kindOpenMP, addr: variable, name: a.text("v"), size: 8})
 		group.Go(func() {
 			for range rounds {
-				err := r.Register(descriptor, Span{})
+				err := r.Register(descriptor, Span{}, false)
 				_, failure := r.Run(target, []mapping.Item{{Base: counts + 8*i, Begin: counts + 8*i, Size: 8, Type: mapping.KernelParam | mapping.To | mapping.From}})
 				if err := errors.Join(err, failure, r.Unregister(descriptor, false)); err != nil {
 					t.Error(err)
@@ -318,7 +318,7 @@ func BenchmarkManyKernels(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				r := newRuntime(b, nil, nil, fake(map[string]backendtest.Kernel{"k": func(*backend.Launch) error { return nil }}))
-				must(b, r.Register(descriptor, Span{}))
+				must(b, r.Register(descriptor, Span{}, false))
 				for _, e := range entries {
 					_, err := r.Run(&Target{Region: e.addr}, nil)
 					must(b, err)

@@ -18,7 +18,7 @@ import (
 	"github.com/offcc/offcc/runtime/internal/choice"
 	"github.com/offcc/offcc/runtime/internal/engine"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
-	"github.com/offcc/offcc/runtime/internal/mapping"
+	"github.com/offcc/offcc/runtime/internal/loader"
 	"github.com/offcc/offcc/runtime/internal/output"
 )
 
@@ -38,13 +38,13 @@ type Runtime struct {
 	settings
 	stderr io.Writer
 
-	// registration guards changes to libraries, and requirements. No library is
+	// registration guards requirements, and changes to libraries and devices. No library is
 	// loaded under it, since the dynamic loader may be waiting for it.
 	registration sync.Mutex
 	libraries    atomic.Pointer[librarySet]
 	requirements Requirements
 
-	opening sync.Mutex
+	opening loader.Gate
 	devices atomic.Pointer[deviceSet]
 	warning sync.Once
 
@@ -83,11 +83,12 @@ func (r *Runtime) logf(format string, args ...any) {
 
 // Register enumerates the tables of a program or library: its __tgt_bin_desc,
 // and its entries in the old layout.
-func (r *Runtime) Register(descriptor hostmem.Addr, legacy Span) error {
+func (r *Runtime) Register(descriptor hostmem.Addr, legacy Span, isProgram bool) error {
 	lib, err := readLibrary(descriptor, legacy)
 	if err != nil {
 		return err
 	}
+	lib.isProgram = isProgram
 	var required Requirements
 	for i := range lib.entries {
 		e := &lib.entries[i]
@@ -142,8 +143,8 @@ func (r *Runtime) Unregister(descriptor hostmem.Addr, exiting bool) error {
 
 // openDevices chooses the devices at first need.
 func (r *Runtime) openDevices() (*deviceSet, error) {
-	set := r.devices.Load()
-	if set == nil || len(set.list) == 0 && set.libraries != r.libraries.Load() {
+	set := r.settled()
+	if set == nil {
 		set = r.chooseDevices()
 	}
 	if set.unavailable != nil && r.choice.Device != choice.Auto {
@@ -152,30 +153,54 @@ func (r *Runtime) openDevices() (*deviceSet, error) {
 	return set, nil
 }
 
+// settled gives the devices, unless they must be chosen for the present libraries.
+func (r *Runtime) settled() *deviceSet {
+	if set := r.devices.Load(); set != nil && (len(set.list) > 0 || set.libraries == r.libraries.Load()) {
+		return set
+	}
+	return nil
+}
+
 func (r *Runtime) chooseDevices() *deviceSet {
-	r.opening.Lock()
-	defer r.opening.Unlock()
+	defer r.opening.Enter()()
+	if set := r.settled(); set != nil {
+		return set
+	}
 	r.registration.Lock()
 	set := &deviceSet{libraries: r.libraries.Load(), unified: r.requirements&requiresUnifiedMemory != 0}
-	r.registration.Unlock()
-	if old := r.devices.Load(); old != nil && (len(old.list) > 0 || old.libraries == set.libraries) {
-		return old
-	}
 	var images []choice.Library
 	for _, lib := range set.libraries.list {
 		if len(lib.images) > 0 {
-			images = append(images, lib.images)
+			images = append(images, lib.keep(lib.images))
 		}
 	}
-	wanted := r.policy != offloadDisabled && r.choice.Device != choice.Host && (len(images) > 0 || r.choice.Device != choice.Auto)
-	if wanted {
-		opened, err := r.choice.Choose(images, backend.Options{UnifiedMemory: set.unified})
+	r.registration.Unlock()
+	var opened []backend.Device
+	if r.policy != offloadDisabled && r.choice.Device != choice.Host && (len(images) > 0 || r.choice.Device != choice.Auto) {
+		var err error
+		opened, err = r.choice.Choose(images, backend.Options{UnifiedMemory: set.unified})
 		errors.As(err, &set.unavailable)
-		for i, d := range opened {
-			config := engine.Config{Number: i, Count: len(opened), Listener: r.listener(), Output: output.Stdio()}
-			set.list = append(set.list, &device{Device: engine.NewDevice(d, config),
-				table: mapping.NewTable(set.unified), unified: set.unified})
+	}
+	chosen := r.settle(set, opened)
+	if chosen != set {
+		for _, d := range opened {
+			// The device has done no work, so closing it loses nothing.
+			_ = d.Close()
 		}
+	}
+	return chosen
+}
+
+// settle makes the opened devices the runtime's, unless another thread was first.
+func (r *Runtime) settle(set *deviceSet, opened []backend.Device) *deviceSet {
+	r.registration.Lock()
+	defer r.registration.Unlock()
+	if first := r.settled(); first != nil {
+		return first
+	}
+	for i, d := range opened {
+		config := engine.Config{Number: i, Count: len(opened), Listener: r.listener(), Output: output.Stdio()}
+		set.list = append(set.list, newDevice(engine.NewDevice(d, config), set.unified))
 	}
 	r.devices.Store(set)
 	return set

@@ -1,22 +1,16 @@
-package hsaco
+package elffile
 
 import (
 	"debug/dwarf"
 	"path"
-
-	"github.com/offcc/offcc/internal/elffile"
 )
 
-// LineAt gives the source line of an address, or "" if the image has no usable
+// LineAt gives the source line of an address, or "" if the file has no usable
 // line table. It reads the DWARF anew, so it suits reports, not loops.
-func (o *Object) LineAt(addr uint64) (file string, line int) {
+func (f *File) LineAt(addr uint64) (file string, line int) {
 	// Damaged debug information must not hide the fault being reported.
 	defer func() { _ = recover() }()
-	image, err := elffile.Parse(o.data)
-	if err != nil {
-		return "", 0
-	}
-	debug, err := image.DWARF()
+	debug, err := f.DWARF()
 	if err != nil {
 		return "", 0
 	}

@@ -1,0 +1,47 @@
+package link
+
+import (
+	"fmt"
+
+	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/internal/llvm"
+)
+
+// faultStub jumps to the host runtime's function of the same name, without touching a
+// register. An older runtime lacks it, and the stub then runs one instruction instead.
+const faultStub = `
+.weak %[1]s
+.pushsection .text
+%[1]s.stub:
+	cmpq $0, %[1]s@GOTPCREL(%%rip)
+	je 1f
+	jmp *%[1]s@GOTPCREL(%%rip)
+1:	%[2]s
+.popsection
+`
+
+// The functions of liboffcc's faults.c.
+const (
+	trapHandler  = "__offcc_cpu_trap"
+	stackChecker = "__offcc_cpu_probe_stack"
+)
+
+// reportFaults has a CPU image tell the runtime of a trap, or of a frame that would
+// overflow the stack. Either would otherwise be a signal, and those are the program's.
+func reportFaults(m llvm.Module) {
+	m.AppendAssembly(fmt.Sprintf(faultStub, trapHandler, "ud2") + fmt.Sprintf(faultStub, stackChecker, "ret"))
+	for _, trap := range ir.Calls(m, "llvm.trap") {
+		trap.AddAttrs(llvm.OnFunction, llvm.StringAttr("trap-func-name", trapHandler+".stub"))
+	}
+	for _, node := range ir.NewGraph(m, "").Nodes {
+		fn := node.Function
+		if fn.Attr(llvm.OnFunction, "probe-stack") != 0 {
+			continue
+		}
+		// LLVM probes a frame of a page or more, and each array of variable length.
+		fn.AddAttrs(llvm.OnFunction, llvm.StringAttr("probe-stack", stackChecker+".stub"))
+		if node.IsRecursive() {
+			fn.AddAttrs(llvm.OnFunction, llvm.StringAttr("stack-probe-size", "0"))
+		}
+	}
+}
