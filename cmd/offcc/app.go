@@ -12,7 +12,7 @@ import (
 
 // commands lists the subcommands, in the order of the help.
 func commands() []*cli.Command {
-	return []*cli.Command{runCommand(), inspectCommand(), extractCommand(), dwarfCommand(), debugCommand(), checkCommand(), upgradeCommand(), covCommand(), doctorCommand(), cacheCommand()}
+	return []*cli.Command{runCommand(), inspectCommand(), extractCommand(), dwarfCommand(), debugCommand(), checkCommand(), upgradeCommand(), covCommand(), traceCommand(), doctorCommand(), cacheCommand()}
 }
 
 func isCommand(word string) bool {

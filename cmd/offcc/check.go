@@ -37,7 +37,7 @@ func check(ctx *cli.Context) error {
 	case output != "" && !document:
 		return usageError(ctx, "-o needs --json or --sarif")
 	}
-	program, err := findProgram(ctx.Args().First())
+	program, err := findProgram(ctx.Args().First(), "offcc check takes a program, built with -g and --offload-arch=")
 	if err != nil {
 		return err
 	}
@@ -74,14 +74,14 @@ func check(ctx *cli.Context) error {
 }
 
 // findProgram prefers a file in the working directory to one on PATH.
-func findProgram(name string) (string, error) {
+func findProgram(name, note string) (string, error) {
 	path := name
 	if !strings.Contains(name, "/") && files.Exists(name) {
 		path = "./" + name
 	}
 	found, err := exec.LookPath(path)
 	if failure, ok := errors.AsType[*exec.Error](err); ok {
-		return "", fmt.Errorf("can't run %s: %w\nnote: offcc check takes a program, built with -g and --offload-arch=", name, files.Cause(failure.Err))
+		return "", fmt.Errorf("can't run %s: %w\nnote: %s", name, files.Cause(failure.Err), note)
 	}
 	return found, err
 }

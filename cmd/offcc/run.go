@@ -179,10 +179,15 @@ func runChild(program string, args []string) error {
 	return supervise(cmd)
 }
 
-// supervise passes signals on to a command, and gives the way that it ended.
+// supervise runs a command that dies with this process, and passes signals on to it.
 func supervise(cmd *exec.Cmd) error {
-	cmd.Stdin, cmd.Stderr = os.Stdin, os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	return runPassing(cmd, func(os.Signal) bool { return true })
+}
+
+// runPassing passes some of the signals that would end this process on to a command, and gives the way that it ended.
+func runPassing(cmd *exec.Cmd, pass func(os.Signal) bool) error {
+	cmd.Stdin, cmd.Stderr = os.Stdin, os.Stderr
 	signals := catchSignals(syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP)
 	defer signal.Stop(signals)
 	if err := cmd.Start(); err != nil {
@@ -190,7 +195,9 @@ func supervise(cmd *exec.Cmd) error {
 	}
 	go func() {
 		for s := range signals {
-			_ = cmd.Process.Signal(s)
+			if pass(s) {
+				_ = cmd.Process.Signal(s)
+			}
 		}
 	}()
 	err := cmd.Wait()

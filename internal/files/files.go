@@ -24,6 +24,34 @@ func Write(path string, data []byte, mode fs.FileMode) error {
 	return replace(path, bytes.NewReader(data), mode)
 }
 
+// Stream replaces path with what write writes, which need not fit in memory.
+func Stream(path string, mode fs.FileMode, write func(io.Writer) error) error {
+	reader, writer := io.Pipe()
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_ = writer.CloseWithError(write(writer))
+	}()
+	err := replace(path, reader, mode)
+	Close(reader)
+	<-ended
+	return err
+}
+
+// CheckWritable finds the usual reasons why a later Write would fail, and changes nothing.
+func CheckWritable(path string) error {
+	err := unix.Access(filepath.Dir(path)+"/", unix.W_OK)
+	if info, missing := os.Stat(path); missing == nil && info.IsDir() {
+		err = syscall.EISDIR
+	} else if IsSpecial(path) {
+		err = unix.Access(path, unix.W_OK)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %q: %w", path, err)
+	}
+	return nil
+}
+
 // Move replaces path with the finished file from, which may be on another file system.
 func Move(from, path string) error {
 	if !IsSpecial(path) && os.Rename(from, path) == nil {
