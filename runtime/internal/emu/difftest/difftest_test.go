@@ -14,11 +14,15 @@ import (
 	"regexp"
 	"testing"
 
+	"github.com/offcc/offcc/internal/files"
 	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/testbuild"
 	"github.com/offcc/offcc/internal/testtool"
 	"github.com/offcc/offcc/runtime/internal/backend"
+	"github.com/offcc/offcc/runtime/internal/cuda"
 	"github.com/offcc/offcc/runtime/internal/emu/amdgcn"
 	"github.com/offcc/offcc/runtime/internal/emu/nvptx"
+	"github.com/offcc/offcc/runtime/internal/hsa"
 )
 
 var (
@@ -27,7 +31,9 @@ var (
 	only        = flag.String("only", "", "regular expression for the targets to run, such as gfx90a-O2")
 	keep        = flag.String("keep", "", "folder that gets the source of each kernel that fails")
 	cache       = flag.String("cache", "", "absolute path of a folder that keeps compiled kernels, for a quick run after a fix")
-	offcc       = flag.String("offcc", "", "path of offcc, to make the code with in place of plain clang")
+	offcc       = flag.String("offcc", "", "path of the offcc that makes the code, if not this checkout's")
+	plainClang  = flag.Bool("clang", false, "make the code with plain clang, and so without offcc's workarounds")
+	onGPU       = flag.Bool("gpu", false, "run on this machine's first GPU of the target's vendor, not on the emulator")
 )
 
 const (
@@ -40,26 +46,45 @@ type target struct {
 	kind   offload.ImageKind
 	triple string
 	flags  []string
-	open   func(backend.Options) backend.Device
+	// emulator and gpus open the devices that run it.
+	emulator func(backend.Options) backend.Device
+	gpus     func(backend.Options) ([]backend.Device, error)
+}
+
+func (g target) open(t *testing.T) backend.Device {
+	if !*onGPU {
+		return g.emulator(backend.Options{})
+	}
+	gpus, err := g.gpus(backend.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return gpus[0]
 }
 
 func targets() []target {
 	var all []target
 	for _, arch := range []string{"sm_75", "sm_90"} {
-		all = append(all, target{arch, offload.PTX, "nvptx64-nvidia-cuda", []string{"-march=" + arch, "--cuda-feature=+ptx78", "-S"}, nvptx.New})
+		all = append(all, target{arch, offload.PTX, "nvptx64-nvidia-cuda", []string{"-march=" + arch, "--cuda-feature=+ptx78", "-S"}, nvptx.New, cuda.Open})
 	}
 	for _, arch := range []string{"gfx90a", "gfx942", "gfx1100"} {
-		all = append(all, target{arch, offload.Object, "amdgcn-amd-amdhsa", []string{"-mcpu=" + arch}, amdgcn.New})
+		all = append(all, target{arch, offload.Object, "amdgcn-amd-amdhsa", []string{"-mcpu=" + arch}, amdgcn.New, hsa.Open})
 	}
 	return all
+}
+
+// outputFor names the file that a compiler makes of a program, and says whether the cache has it.
+func outputFor(t *testing.T, program string, args []string) (path string, made bool) {
+	path = filepath.Join(cmp.Or(*cache, t.TempDir()), fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, args, program))))
+	return path, files.Exists(path)
 }
 
 // compile gives the path of what clang makes of a program. It keeps to the
 // source's roundings, which the defaults do not promise.
 func compile(t *testing.T, program string, flags ...string) (string, error) {
 	args := append([]string{"-w", "-fno-crash-diagnostics", "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing", "-x", "c", "-"}, flags...)
-	output := filepath.Join(cmp.Or(*cache, t.TempDir()), fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, args, program))))
-	if _, err := os.Stat(output); err == nil {
+	output, made := outputFor(t, program, args)
+	if made {
 		return output, nil
 	}
 	if messages, err := testtool.Try(program, testtool.LLVM(t, "clang"), append(args, "-o", output)...); err != nil {
@@ -126,9 +151,9 @@ func firstDifference(got, want []byte) error {
 }
 
 func (g target) load(t *testing.T, device backend.Device, kernels []Kernel, level string) (backend.Module, error) {
-	build := g.buildWithClang
-	if *offcc != "" {
-		build = g.buildWithOffcc
+	build := g.buildWithOffcc
+	if *plainClang {
+		build = g.buildWithClang
 	}
 	image, err := build(t, Program(kernels), level, append([]string{"--target=" + g.triple, "-ffreestanding", "-nogpulib", level}, g.flags...))
 	if err != nil {
@@ -149,19 +174,32 @@ func (g target) buildWithClang(t *testing.T, program, level string, flags []stri
 	return &offload.Image{Kind: g.kind, Triple: g.triple, Arch: g.arch, Data: data}, err
 }
 
-func (g target) buildWithOffcc(t *testing.T, program, level string, flags []string) (*offload.Image, error) {
-	unoptimised, err := compile(t, program, append(flags, "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")...)
-	if err != nil {
-		return nil, err
-	}
-	folder := t.TempDir()
-	input, output := filepath.Join(folder, "kernels.ll"), filepath.Join(folder, "images")
+func runOffcc(t *testing.T, unoptimised string, args ...string) error {
+	input, command := filepath.Join(t.TempDir(), "kernels.ll"), *offcc
 	if err := os.Symlink(unoptimised, input); err != nil {
-		return nil, err
+		return err
+	}
+	if command == "" {
+		command = testbuild.Offcc(t)
 	}
 	t.Setenv("OFFCC_CACHE", "off")
-	if messages, err := testtool.Try("", *offcc, level, "--offload-arch="+g.arch, "--offload-device-only", input, "-o", output); err != nil {
-		return nil, fmt.Errorf("offcc: %w: %.300s", err, messages)
+	if messages, err := testtool.Try("", command, append(args, input)...); err != nil {
+		return fmt.Errorf("offcc: %w: %.300s", err, messages)
+	}
+	return nil
+}
+
+func (g target) buildWithOffcc(t *testing.T, program, level string, flags []string) (*offload.Image, error) {
+	args := []string{level, "--offload-arch=" + g.arch, "--offload-device-only", "--cuda-path=none"}
+	output, made := outputFor(t, program, args)
+	if !made {
+		unoptimised, err := compile(t, program, append(flags, "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")...)
+		if err == nil {
+			err = runOffcc(t, unoptimised, append(args, "-o", output)...)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 	data, err := os.ReadFile(output)
 	if err != nil {
@@ -178,7 +216,7 @@ func (g target) buildWithOffcc(t *testing.T, program, level string, flags []stri
 
 // compare gives the number of kernels that agree with the host.
 func (g target) compare(t *testing.T, kernels []Kernel, level string, want []byte) (agreed int) {
-	device := g.open(backend.Options{})
+	device := g.open(t)
 	defer func() {
 		if err := device.Close(); err != nil {
 			t.Error(err)
