@@ -89,7 +89,12 @@ func Run(ctx context.Context, inv *Invocation) error {
 			return err
 		}
 	}
-	return b.run(ctx)
+	if err = b.run(ctx); err != nil && ctx.Err() == nil {
+		if flaw := b.tools.Flaw(); flaw != nil {
+			return errors.Join(err, flaw)
+		}
+	}
+	return err
 }
 
 // FlagHelp describes the flags that offcc gives a meaning of its own, one to a line.

@@ -32,10 +32,13 @@ func TestScript(t *testing.T) {
 			return nil
 		},
 		Condition: func(condition string) (bool, error) {
-			if condition != "gpu" {
-				return false, fmt.Errorf("unknown condition %q", condition)
+			switch condition {
+			case "gpu":
+				return len(localGPUs()) > 0, nil
+			case "mounts":
+				return exec.Command("unshare", "-Urm", "mount", "-t", "tmpfs", "trial", os.TempDir()).Run() == nil, nil
 			}
-			return len(localGPUs()) > 0, nil
+			return false, fmt.Errorf("unknown condition %q", condition)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"on": runOn, "status": wantStatus, "empty": wantEmpty,
 			"corrupt": corruptDWARF, "dap": driveAdapter},

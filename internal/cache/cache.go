@@ -13,11 +13,14 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/offcc/offcc/internal/files"
 )
@@ -98,7 +101,7 @@ func (c *Cache) Get(key Key, valid func(parts [][]byte) bool) ([][]byte, bool) {
 		return nil, false
 	}
 	path := c.path(key)
-	data, _ := os.ReadFile(path)
+	data := readOwn(path)
 	parts, ok := decode(key, data)
 	if !ok || !valid(parts) {
 		c.count(func(n *Stats) { n.Misses++ })
@@ -108,6 +111,24 @@ func (c *Cache) Get(key Key, valid func(parts [][]byte) bool) ([][]byte, bool) {
 	_ = os.Chtimes(path, time.Time{}, time.Now())
 	c.count(func(n *Stats) { n.Hits++ })
 	return parts, true
+}
+
+// readOwn gives nil for an entry that another user has put there, which could hold any code.
+func readOwn(path string) []byte {
+	var stat unix.Stat_t
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer files.Close(file)
+	if unix.Fstat(int(file.Fd()), &stat) != nil || int(stat.Uid) != os.Geteuid() {
+		return nil
+	}
+	data := make([]byte, stat.Size)
+	if _, err := io.ReadFull(file, data); err != nil {
+		return nil
+	}
+	return data
 }
 
 // Put stores parts under key, and trims the cache if that takes it past its limit.

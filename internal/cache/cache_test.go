@@ -40,6 +40,20 @@ func TestAnyDamageIsAMiss(t *testing.T) {
 	}
 }
 
+func TestAnotherUsersEntryIsAMiss(t *testing.T) {
+	c := &Cache{Dir: t.TempDir(), Limit: 1000}
+	c.Put(NewKey("k"), nil)
+	if !has(c, "k") {
+		t.Fatal("the entry was not stored")
+	}
+	if err := os.Chown(c.path(NewKey("k")), os.Geteuid()+1, -1); err != nil {
+		t.Skipf("only root can give a file away: %v", err)
+	}
+	if has(c, "k") {
+		t.Error("it was a hit")
+	}
+}
+
 func TestEvictsWhatWasUsedLongestAgo(t *testing.T) {
 	c := &Cache{Dir: t.TempDir(), Limit: 3500}
 	foreign := filepath.Join(c.Dir, "notes")

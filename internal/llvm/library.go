@@ -13,6 +13,8 @@ import (
 	"unsafe"
 
 	"github.com/ebitengine/purego"
+
+	"github.com/offcc/offcc/internal/toolchain"
 )
 
 // process is the state that LLVM itself keeps per process.
@@ -36,10 +38,10 @@ func Open(path string) error {
 	}
 	library, err := purego.Dlopen(path, purego.RTLD_LAZY|purego.RTLD_LOCAL)
 	if err != nil {
-		return fmt.Errorf("can't load LLVM: %w", err)
+		return fmt.Errorf("can't load LLVM: %w\nnote: install it with: %s", err, toolchain.InstallLLVM)
 	}
 	if _, err := purego.Dlsym(library, "LLVMParseIRInContext2"); err != nil {
-		return fmt.Errorf("%s is older than LLVM 22", path)
+		return fmt.Errorf("%s is older than LLVM 22\nnote: install that with: %s", path, toolchain.InstallLLVM)
 	}
 	process.library = library
 	process.symbols = map[string]uintptr{}

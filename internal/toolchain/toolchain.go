@@ -24,6 +24,8 @@ const DebianPackages = "clang-22 lld-22 llvm-22 libomp-22-dev libclc-22 libclang
 // InstallLLVM is the command that installs them.
 const InstallLLVM = "sudo apt-get install " + DebianPackages
 
+const debianPrefix = "/usr/lib/llvm-" + LLVMVersion
+
 // A Toolchain is one installation of LLVM.
 type Toolchain struct {
 	Prefix string
@@ -40,7 +42,7 @@ func Find() (*Toolchain, error) {
 		}
 		return tools, nil
 	}
-	if tools, err := open("/usr/lib/llvm-" + LLVMVersion); err == nil {
+	if tools, err := open(debianPrefix); err == nil {
 		return tools, nil
 	}
 	for _, name := range []string{"clang-" + LLVMVersion, "clang"} {
@@ -90,6 +92,31 @@ func (t *Toolchain) Require(name, debianPackage string) (string, error) {
 		return "", fmt.Errorf("there is no %s\nnote: install it with: sudo apt-get install %s-%s", path, debianPackage, LLVMVersion)
 	}
 	return path, nil
+}
+
+// Flaw says what is wrong with the installation, or gives nil. It may run clang, so it is for a build that has failed.
+func (t *Toolchain) Flaw() error {
+	problem := ""
+	// Find took the library by its name. Debian's prefix has its version in its name too.
+	if t.Prefix != debianPrefix {
+		if version, err := exec.Command(t.Program("clang"), "-dumpversion").Output(); err == nil && !strings.HasPrefix(string(version), LLVMVersion+".") {
+			problem = fmt.Sprintf("%s has version %s, not %s", t.Program("clang"), strings.TrimSpace(string(version)), LLVMVersion)
+		}
+	} else {
+		// Debian splits these off. Other prefixes may keep them anywhere.
+		for _, path := range []string{filepath.Join(t.ResourceDir(), "include", "omp.h"), filepath.Join(t.LibraryDir(), "libomp.so")} {
+			if !files.Exists(path) {
+				problem = "there is no " + path
+			}
+		}
+	}
+	if !files.Exists(t.Program("clang++")) {
+		problem = "there is no " + t.Program("clang++")
+	}
+	if problem == "" {
+		return nil
+	}
+	return fmt.Errorf("%s\nnote: install LLVM with: %s", problem, InstallLLVM)
 }
 
 // LibraryDir holds libLLVM and libomp.

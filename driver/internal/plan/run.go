@@ -187,6 +187,9 @@ func (r *Runner) execute(ctx context.Context, name string, c *Command) error {
 // explain tells a refusal from a crash. A worker that LLVM crashes prints Go's
 // stacks, which say nothing about the input, so only -v shows them.
 func (r *Runner) explain(name string, cmd *exec.Cmd, diagnostics []byte) ([]byte, error) {
+	if reason := lackOfRoom(cmd.ProcessState, diagnostics); reason != 0 {
+		return nil, fmt.Errorf("%s cannot write its output: %w\nnote: temporary files go to %s, or to the folder that TMPDIR names", name, reason, os.TempDir())
+	}
 	failure := &ExitError{Job: name, Program: cmd.Path[strings.LastIndexByte(cmd.Path, '/')+1:], State: cmd.ProcessState}
 	goStacks := bytes.Contains(diagnostics, []byte("\ngoroutine "))
 	failure.Crashed = !cmd.ProcessState.Exited() || goStacks || bytes.Contains(diagnostics, []byte("Stack dump:"))
@@ -196,6 +199,19 @@ func (r *Runner) explain(name string, cmd *exec.Cmd, diagnostics []byte) ([]byte
 		diagnostics = nil
 	}
 	return diagnostics, failure
+}
+
+// lackOfRoom recognises a full disk, which LLVM reports as if it were a bug of its own.
+func lackOfRoom(state *os.ProcessState, diagnostics []byte) syscall.Errno {
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signal() == syscall.SIGXFSZ {
+		return syscall.EFBIG
+	}
+	for _, reason := range []syscall.Errno{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG} {
+		if bytes.Contains(bytes.ToLower(diagnostics), []byte("io failure on output stream: "+reason.Error())) {
+			return reason
+		}
+	}
+	return 0
 }
 
 // Spawn runs a command on behalf of a job's Do, and folds its output into the error.
