@@ -72,13 +72,12 @@ func (a callAssembler) step(step entrycalls.Step) *assembler {
 		a.construct()
 	case entrycalls.Return:
 		a.save(argumentSlot(0), savedRAX)
-		a.output()
+		a.finish()
 	default:
 		a.save(argumentSlot(0), savedRDI, savedRSI, savedRDX, savedRCX, savedR8, savedR9)
 		a.read(a.readUser, argumentSlot(6), 8, held, 8)
-		a.output()
+		a.finish()
 	}
-	a.emit(asm.Ja.Label(done))
 	return a.assembler
 }
 
@@ -148,9 +147,11 @@ func (a callAssembler) outputWithText(pointer int16) {
 	a.outputBytes()
 }
 
-func (a callAssembler) output() {
+// finish writes a call that has no text, and ends the program.
+func (a callAssembler) finish() {
 	a.emit(asm.Mov.Imm(work, 0))
 	a.outputBytes()
+	a.emit(asm.Ja.Label(done))
 }
 
 // outputBytes takes the text's length in work.

@@ -6,6 +6,7 @@ import "C"
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -30,10 +31,10 @@ type device struct {
 	// groupBytes is the LDS that one workgroup may have.
 	groupBytes uint64
 
-	mu          sync.Mutex
-	queues      []*queue
-	nextQueue   int
-	idleStreams []*stream
+	mu sync.Mutex
+	// A GPU may read whether a queue is profiled only as that starts, so timed launches have their own.
+	plainQueues, timedQueues queuePool
+	idleStreams              []*stream
 }
 
 func newDevice(sys *system, gpu *C.gpu_state, options backend.Options) (*device, error) {
@@ -195,12 +196,12 @@ func (d *device) Close() error {
 		return nil
 	}
 	var errs []error
-	for _, q := range d.queues {
+	for _, q := range slices.Concat(d.plainQueues.queues, d.timedQueues.queues) {
 		errs = append(errs, d.check("hsa_queue_destroy", C.call_hsa_queue_destroy(d.api, q.handle)))
 	}
 	for _, s := range d.idleStreams {
 		errs = append(errs, s.destroy())
 	}
-	d.queues, d.idleStreams = nil, nil
+	d.plainQueues, d.timedQueues, d.idleStreams = queuePool{}, queuePool{}, nil
 	return errors.Join(append(errs, d.memory.Close())...)
 }

@@ -19,6 +19,9 @@
                         hsa_signal_t *signal), (value, count, consumers, signal))                            \
   X(hsa_signal_destroy, (hsa_signal_t signal), (signal))                                                     \
   X(hsa_queue_destroy, (hsa_queue_t *queue), (queue))                                                        \
+  X(hsa_amd_profiling_set_profiler_enabled, (hsa_queue_t *queue, int enable), (queue, enable))               \
+  X(hsa_amd_profiling_get_dispatch_time, (hsa_agent_t agent, hsa_signal_t signal,                            \
+                                          hsa_amd_profiling_dispatch_time_t *time), (agent, signal, time))   \
   X(hsa_code_object_reader_create_from_memory, (const void *code, size_t size,                               \
                                                 hsa_code_object_reader_t *reader), (code, size, reader))     \
   X(hsa_code_object_reader_destroy, (hsa_code_object_reader_t reader), (reader))                             \

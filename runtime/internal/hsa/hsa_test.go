@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/offcc/offcc/device/amdgpu"
@@ -165,4 +166,35 @@ func TestFaultNamesItsAddress(t *testing.T) {
 	r := under.Rig(t, standin.Config{})
 	drivertest.Must(t, r.Queue.Launch(r.Kernel("scale_add"), drivertest.Launch(1, 0xdead000, 0)))
 	drivertest.WantError(t, r.Queue.Sync(), "memory fault at address 0xdead000 (not mapped on the device)")
+}
+
+func TestKernelTimeComesFromTheGPU(t *testing.T) {
+	r := under.Rig(t, standin.Config{})
+	timer, out := r.Queue.(backend.KernelTimer), r.Buffer(24)
+	plain, timed := drivertest.Launch(1, out), drivertest.Launch(1, out)
+	timed.Timed = true
+	before := time.Now()
+	// Tracing may start and end while a program runs.
+	for _, launch := range []*backend.Launch{plain, timed, plain} {
+		drivertest.Must(t, r.Queue.Launch(r.Kernel("shape"), launch))
+	}
+	_, err := timer.KernelTime()
+	drivertest.WantError(t, err, "has not been waited for")
+	// This reuses the kernel's signal.
+	r.Expect(out, 1)
+	r.Expect(out, 1)
+	if took, err := timer.KernelTime(); err != nil || took <= 0 || took > time.Since(before) {
+		t.Errorf("the kernel took %v of %v; error %v", took, time.Since(before), err)
+	}
+}
+
+func TestKernelsRunWithoutTheProfiler(t *testing.T) {
+	r := under.Rig(t, standin.Config{Fail: map[string]uint32{"hsa_amd_profiling_set_profiler_enabled": 0x1000}})
+	out := r.Buffer(24)
+	launch := drivertest.Launch(1, out)
+	launch.Timed = true
+	drivertest.Must(t, r.Queue.Launch(r.Kernel("shape"), launch))
+	r.Expect(out, 1)
+	_, err := r.Queue.(backend.KernelTimer).KernelTime()
+	drivertest.WantError(t, err, "profiled")
 }

@@ -25,25 +25,40 @@ const (
 type queue struct {
 	mu     sync.Mutex
 	handle *C.hsa_queue_t
+	// profiled says that the GPU stamps each dispatch's signal with its times.
+	profiled bool
 }
 
-func (d *device) takeQueue() (*queue, error) {
+type queuePool struct {
+	queues []*queue
+	next   int
+}
+
+func (d *device) takeQueue(timed bool) (*queue, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if len(d.queues) < maxQueues {
+	pool := &d.plainQueues
+	if timed {
+		pool = &d.timedQueues
+	}
+	if len(pool.queues) < maxQueues {
 		var handle *C.hsa_queue_t
 		status := C.offcc_hsa_create_queue(d.gpu, C.uint32_t(min(queuePackets, d.maxQueuePackets)), &handle)
 		if status == C.HSA_STATUS_SUCCESS {
 			q := &queue{handle: handle}
-			d.queues = append(d.queues, q)
+			q.profiled = timed && C.call_hsa_amd_profiling_set_profiler_enabled(d.api, handle, 1) == C.HSA_STATUS_SUCCESS
+			pool.queues = append(pool.queues, q)
 			return q, nil
 		}
-		if len(d.queues) == 0 {
-			return nil, d.check("hsa_queue_create", status)
+		// Tracing must not fail a program that could run without it.
+		if len(pool.queues) == 0 {
+			if pool = &d.plainQueues; len(pool.queues) == 0 {
+				return nil, d.check("hsa_queue_create", status)
+			}
 		}
 	}
-	d.nextQueue++
-	return d.queues[d.nextQueue%len(d.queues)], nil
+	pool.next++
+	return pool.queues[pool.next%len(pool.queues)], nil
 }
 
 func (s *stream) Launch(function backend.Kernel, launch *backend.Launch) error {
@@ -76,10 +91,12 @@ func (s *stream) launch(k *kernel, launch *backend.Launch) (err error) {
 	if err := k.checkSizes(launch); err != nil {
 		return err
 	}
-	if s.queue == nil {
-		if s.queue, err = d.takeQueue(); err != nil {
+	if s.queue == nil || s.queueIsTimed != launch.Timed {
+		if s.queue, err = d.takeQueue(launch.Timed); err != nil {
 			return err
 		}
+		// The barrier bit can't wait for a kernel in another queue.
+		s.queueIsTimed, s.afterKernel = launch.Timed, false
 	}
 	if err := s.makeRoom(); err != nil {
 		return err
@@ -116,5 +133,8 @@ func (s *stream) launch(k *kernel, launch *backend.Launch) (err error) {
 	}
 	s.pending++
 	s.afterKernel = true
+	if launch.Timed {
+		s.startTimer(done)
+	}
 	return nil
 }

@@ -15,8 +15,10 @@ const maxPending = 64
 // A stream is a chain of operations, each waiting for the one before.
 type stream struct {
 	device *device
-	// queue is chosen at the first launch.
-	queue *queue
+	// queue is chosen at the first launch, and again as launches start or cease to be timed.
+	queue        *queue
+	queueIsTimed bool
+	timer        timer
 	// The first pending signals belong to the operations in flight, in order.
 	signals []C.hsa_signal_t
 	pending int
@@ -121,6 +123,7 @@ func (s *stream) Sync() error {
 		C.offcc_hsa_wait(d.gpu, signal)
 	}
 	err := d.failure()
+	s.stopTimer(err)
 	if err == nil {
 		for _, download := range s.downloads {
 			copy(download.dst, download.staged)

@@ -36,6 +36,8 @@ type system struct {
 	// sharesMemory says that GPUs can follow any host pointer.
 	sharesMemory bool
 	pinned       rangeSet
+	// ticksPerSecond is the rate of the system clock, in which the runtime gives times.
+	ticksPerSecond C.uint64_t
 }
 
 // installed is loaded once, since its fault handler can't be unregistered.
@@ -120,6 +122,7 @@ func (sys *system) start(library driverlib.Handle) error {
 	if err := sys.check("hsa_system_get_info", status); err != nil {
 		return err
 	}
+	sys.ticksPerSecond = ticksPerSecond
 	var shares C.bool
 	status = C.call_hsa_system_get_info(sys.api, C.HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT, unsafe.Pointer(&shares))
 	sys.sharesMemory = status == C.HSA_STATUS_SUCCESS && bool(shares)

@@ -126,6 +126,11 @@ typedef struct {
   uint32_t fault_reason_mask;
 } hsa_amd_gpu_memory_fault_info_t;
 
+typedef struct {
+  uint64_t start;
+  uint64_t end;
+} hsa_amd_profiling_dispatch_time_t;
+
 // The second member is a union, and each of its forms starts with the agent.
 typedef struct {
   hsa_amd_event_type_t event_type;

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -49,8 +50,9 @@ type copier struct {
 
 // planCopy plans a copy of the part of a range that lies in e. It merges it
 // with the entry's latest copy if they touch, as those of a mapper over an
-// array do. An exclusive copy keeps other directives off the entry.
-func (d *Directive) planCopy(e *entry, begin, end hostmem.Addr, direction direction, exclusive bool) {
+// array do. An exclusive copy keeps other directives off the entry. The name
+// serves an entry that has none, as a declare target variable's.
+func (d *Directive) planCopy(e *entry, name hostmem.Name, begin, end hostmem.Addr, direction direction, exclusive bool) {
 	begin, end = max(begin, e.begin), min(end, e.end)
 	if begin >= end {
 		return
@@ -64,7 +66,7 @@ func (d *Directive) planCopy(e *entry, begin, end hostmem.Addr, direction direct
 		c.begin, c.end = min(c.begin, begin), max(c.end, end)
 	} else {
 		e.pins++
-		d.copies = append(d.copies, transfer{entry: e, begin: begin, end: end, name: e.name, direction: direction})
+		d.copies = append(d.copies, transfer{entry: e, begin: begin, end: end, name: cmp.Or(e.name, name), direction: direction})
 		m.lastCopy = len(d.copies)
 		c = &d.copies[m.lastCopy-1]
 	}

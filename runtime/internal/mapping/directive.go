@@ -131,7 +131,7 @@ func (d *Directive) planEnter(items []Item, region bool) error {
 			}
 		}
 		if it.Type.Has(To) && (t.mark(e).born || it.Type.Has(Always)) {
-			d.planCopy(e, it.Begin, it.end(), toDevice, t.mark(e).born)
+			d.planCopy(e, it.Name, it.Begin, it.end(), toDevice, t.mark(e).born)
 		}
 	}
 	// Pointers come last, since any item may map what another points to.
@@ -251,7 +251,7 @@ func (d *Directive) planAttach(it *Item, pointee *entry) {
 		return
 	}
 	if holder.attach(a) || fresh {
-		d.planCopy(holder, a.begin, a.end, toDevice, true)
+		d.planCopy(holder, 0, a.begin, a.end, toDevice, true)
 	}
 }
 
@@ -333,7 +333,7 @@ func (d *Directive) planExit(items []Item, region bool) {
 		}
 		it, dying := &items[i], t.mark(e).dying
 		if it.Type.Has(From) && !e.removed && (dying || it.Type.Has(Always)) {
-			d.planCopy(e, it.Begin, it.end(), fromDevice, dying)
+			d.planCopy(e, it.Name, it.Begin, it.end(), fromDevice, dying)
 		}
 		if region {
 			d.unpin(e)
@@ -360,9 +360,9 @@ func (d *Directive) planUpdate(items []Item) error {
 		}
 		for e != nil {
 			if it.Type.Has(To) {
-				d.planCopy(e, it.Begin, it.end(), toDevice, false)
+				d.planCopy(e, it.Name, it.Begin, it.end(), toDevice, false)
 			} else if it.Type.Has(From) {
-				d.planCopy(e, it.Begin, it.end(), fromDevice, false)
+				d.planCopy(e, it.Name, it.Begin, it.end(), fromDevice, false)
 			}
 			if e.end >= it.end() {
 				break

@@ -92,6 +92,8 @@ func hsaAPI() *api {
 		export("hsa_queue_destroy", needsInit, (*d).queueDestroy),
 		export("hsa_queue_add_write_index_relaxed", needsInit, (*d).queueAddWriteIndex),
 		export("hsa_queue_load_read_index_scacquire", needsInit, (*d).queueLoadReadIndex),
+		export("hsa_amd_profiling_set_profiler_enabled", needsInit, (*d).setProfilerEnabled),
+		export("hsa_amd_profiling_get_dispatch_time", needsInit, (*d).getDispatchTime),
 		export("hsa_code_object_reader_create_from_memory", needsInit, (*d).readerCreate),
 		export("hsa_code_object_reader_destroy", needsInit, (*d).readerDestroy),
 		export("hsa_executable_create_alt", needsInit, (*d).executableCreate),
@@ -165,7 +167,8 @@ func (d *hsaDriver) statusString(t *thread, status hsaStatus, out pointer) hsaSt
 	return hsaSuccess
 }
 
-const ticksPerSecond = 1_000_000_000
+// The system clock does not count nanoseconds, so that a missing conversion shows.
+const ticksPerSecond = 10_000_000_000
 
 func (d *hsaDriver) systemGetInfo(t *thread, which uint32, out pointer) hsaStatus {
 	const timestampFrequency, svmAccessibleByDefault = 3, 0x202

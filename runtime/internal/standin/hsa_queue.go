@@ -29,6 +29,7 @@ type hsaQueue struct {
 	doorbell           handle
 	onError, errorData pointer
 	writeIndex         uint64
+	profiled           bool
 	// packets holds those from readIndex up to the doorbell's value.
 	readIndex uint64
 	packets   []packet
@@ -166,7 +167,11 @@ func (d *hsaDriver) accept(t *thread, q *hsaQueue, slot []byte) packet {
 			t.violation("a packet was overwritten before it had been read")
 		}
 		if kind != barrierAndPacket {
+			start := systemTicks()
 			d.dispatch(t, q, data)
+			if done != nil && q.profiled {
+				done.stamps = &dispatchStamps{q.agent, start, systemTicks()}
+			}
 		}
 		if done != nil && !q.agent.failed {
 			done.value--

@@ -9,6 +9,8 @@ type signal struct {
 	// doorbellOf is nil for an ordinary signal.
 	doorbellOf *hsaQueue
 	waits      int
+	// stamps is set by a dispatch on a profiled queue, until the signal is used again.
+	stamps *dispatchStamps
 }
 
 func (d *hsaDriver) signalCreate(t *thread, value int64, count uint32, consumers, out pointer) hsaStatus {
@@ -46,7 +48,7 @@ func (d *hsaDriver) signalSilentStore(t *thread, h handle, value int64) hsaStatu
 		return t.deny(hsaInvalidSignal, "%#x is not a signal of the caller's", h)
 	}
 	t.requireUnused(span{uint64(h), 1})
-	s.value = value
+	s.value, s.stamps = value, nil
 	return hsaSuccess
 }
 
