@@ -19,8 +19,9 @@ GOLANGCI_LINT = $(or $(shell command -v golangci-lint),$(CURDIR)/build/tools/gol
 
 all: offcc
 
+# The tag leaves out a Markdown library whose start-up every compile would pay for.
 offcc:
-	$(GO) build -o build/offcc ./cmd/offcc
+	$(GO) build -tags urfave_cli_no_docs -o build/offcc ./cmd/offcc
 	@ln -sf offcc build/offcc++
 	@ln -sf offcc build/offcc-flang
 

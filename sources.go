@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"embed"
 	"fmt"
+	"io"
 	"io/fs"
 	"strings"
 	"sync"
@@ -24,16 +25,18 @@ func RuntimeSources() fs.FS { return sources }
 func RuntimeID() string { return runtimeID() }
 
 var runtimeID = sync.OnceValue(func() string {
-	hash := sha256.New()
+	hash, buffer := sha256.New(), make([]byte, 16<<10)
 	// Reading embedded files can't fail.
 	_ = fs.WalkDir(sources, ".", func(path string, entry fs.DirEntry, _ error) error {
 		if entry.Name() == "testdata" {
 			return fs.SkipDir
 		}
 		if !entry.IsDir() && !strings.HasSuffix(path, "_test.go") {
-			content, _ := sources.ReadFile(path)
-			hash.Write(fmt.Appendf(nil, "%s %d\n", path, len(content)))
-			hash.Write(content)
+			// Every link comes here, and ReadFile would copy megabytes into new memory.
+			file, _ := sources.Open(path)
+			info, _ := entry.Info()
+			hash.Write(fmt.Appendf(nil, "%s %d\n", path, info.Size()))
+			_, _ = io.CopyBuffer(hash, file, buffer)
 		}
 		return nil
 	})

@@ -29,6 +29,8 @@ type build struct {
 	temp   *files.TempDir
 	// self is this program, which workers run.
 	self string
+	// toolFacts gives what every cache key has in common.
+	toolFacts func() []string
 
 	mu       sync.Mutex // guards the fields below
 	runtimes map[string]*plan.Job
@@ -154,6 +156,7 @@ func (b *build) run(ctx context.Context) (err error) {
 	}
 	defer b.temp.Remove()
 	b.runner.TempDir, b.runner.Verbose = b.temp.Path, b.opts.Verbose
+	b.toolFacts = sync.OnceValue(b.describeTools)
 	b.unfinished, b.tempNames = map[string]bool{}, map[string]bool{}
 	root, err := b.plan()
 	if err != nil {

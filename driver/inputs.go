@@ -22,6 +22,8 @@ type inputSet struct {
 	lists []string
 	// paths starts with the source.
 	paths []string
+	// temporary are files that a list may name, and that are no inputs.
+	temporary []string
 }
 
 func (u *unit) newInputSet() *inputSet {
@@ -37,10 +39,15 @@ func (s *inputSet) listFlags(list string) []string {
 	return []string{"-MD", "-MF", list, "-MT", "offcc"}
 }
 
+// addList takes a list that has been written already.
+func (s *inputSet) addList(list string, temporary ...string) {
+	s.lists, s.temporary = append(s.lists, list), append(s.temporary, temporary...)
+}
+
 // readLists adds the lists that have been written so far.
 func (s *inputSet) readLists() error {
 	seen := map[string]bool{}
-	for _, path := range s.paths {
+	for _, path := range slices.Concat(s.paths, s.temporary) {
 		seen[filepath.Clean(path)] = true
 	}
 	for _, list := range s.lists {
@@ -58,12 +65,14 @@ func (s *inputSet) readLists() error {
 	return nil
 }
 
-// ownPaths leaves out the headers of the compiler and of the C++ library, which have no offload.
+// ownPaths leaves out the headers of the compiler.
 func (s *inputSet) ownPaths() []string {
-	resources := s.unit.tools.ResourceDir() + "/"
-	return slices.DeleteFunc(slices.Clone(s.paths), func(path string) bool {
-		return strings.HasPrefix(path, resources) || filepath.IsAbs(path) && strings.Contains(path, "/include/c++/")
-	})
+	return slices.DeleteFunc(slices.Clone(s.paths), s.unit.isCompilers)
+}
+
+// isCompilers says that a header is the compiler's or the C++ library's, which have no offload.
+func (b *build) isCompilers(path string) bool {
+	return strings.HasPrefix(path, b.tools.ResourceDir()+"/") || filepath.IsAbs(path) && strings.Contains(path, "/include/c++/")
 }
 
 func (s *inputSet) firstHeader() string {
@@ -73,16 +82,22 @@ func (s *inputSet) firstHeader() string {
 	return s.paths[1]
 }
 
-func (s *inputSet) hints() scan.Hints {
-	var hints scan.Hints
-	for _, flag := range s.unit.opts.For(options.HostFrontEnd) {
+func (s *inputSet) hints() *scan.Hints {
+	return s.unit.hintsOf(s.ownPaths())
+}
+
+// hintsOf looks at files, and at the macros of the command line.
+func (u *unit) hintsOf(paths []string) *scan.Hints {
+	hints := new(scan.Hints)
+	for _, path := range paths {
+		if h := u.survey.header(path); h != nil {
+			hints.Merge(h.hints)
+		}
+	}
+	for _, flag := range u.opts.For(options.HostFrontEnd) {
 		if !strings.HasPrefix(flag, "-") || strings.HasPrefix(flag, "-D") || strings.HasPrefix(flag, "-Wp,") {
 			hints.Add([]byte(flag))
 		}
-	}
-	for _, path := range s.ownPaths() {
-		text, _ := os.ReadFile(path)
-		hints.Add(text)
 	}
 	return hints
 }

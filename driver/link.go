@@ -126,6 +126,7 @@ func (b *build) planLink(units []*unit) (*plan.Job, error) {
 		argv = append(argv, "-fno-openmp")
 	}
 	l.query = newQuery("the host link", append(argv, "-Xlinker", runtimeMarker), b.runner.Log)
+	l.cacheQuery()
 
 	// The device link starts as soon as the device code is known, while the host's back ends still run.
 	known := &plan.Job{Needs: []*plan.Job{l.query.job}, Then: func(context.Context) ([]*plan.Job, error) {
@@ -244,6 +245,7 @@ func (l *link) planImages(objects []*host.Object) ([]*plan.Job, error) {
 	}
 	registration := l.tempPath(filepath.Base(l.output) + "-registration.o")
 	register := &plan.Job{Name: "write " + registration, Do: func(context.Context) error {
+		l.runner.Dismiss()
 		var images []*offload.Image
 		for _, d := range links {
 			images = append(images, d.images...)

@@ -19,10 +19,13 @@ type query struct {
 	commands [][]string
 	// banner is the driver's version and target, as -v prints them.
 	banner []byte
+	// warned says that it printed something else too.
+	warned        bool
+	program, name string
 }
 
 func newQuery(name string, argv []string, report func([]byte)) *query {
-	q := new(query)
+	q := &query{program: argv[0], name: name}
 	q.job = &plan.Job{Name: name, Command: &plan.Command{
 		Argv: slices.Insert(argv, 1, "-###"), Query: true, ResponseFile: true,
 		Report: func(output []byte) { report(q.parse(output)) },
@@ -53,7 +56,7 @@ func (q *query) parse(output []byte) (diagnostics []byte) {
 		case isBanner(string(line)):
 			q.banner = append(q.banner, line...)
 		default:
-			diagnostics = append(diagnostics, line...)
+			q.warned, diagnostics = true, append(diagnostics, line...)
 		}
 	}
 	return diagnostics
@@ -76,7 +79,7 @@ func (q *query) last(marker string) ([]string, error) {
 			return slices.Clone(argv), nil
 		}
 	}
-	return nil, fmt.Errorf("%s planned no command for %s\nnote: a flag may have made it do something else", q.job.Command.Argv[0], q.job.Name)
+	return nil, fmt.Errorf("%s planned no command for %s\nnote: a flag may have made it do something else", q.program, q.name)
 }
 
 // setValue changes the word after the first flag in argv.

@@ -1,8 +1,8 @@
 package driver
 
 import (
-	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -14,7 +14,6 @@ import (
 
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
-	"github.com/offcc/offcc/driver/internal/scan"
 	"github.com/offcc/offcc/internal/cache"
 	"github.com/offcc/offcc/internal/files"
 	"github.com/offcc/offcc/internal/offload"
@@ -50,14 +49,18 @@ var (
 
 // toolsKey starts every key.
 func (b *build) toolsKey(kind string) []string {
-	key := []string{kind, files.Stamp(b.self), b.tools.Stamp(), fmt.Sprint(b.inv.Color)}
+	return append([]string{kind}, b.toolFacts()...)
+}
+
+func (b *build) describeTools() []string {
+	key := []string{files.Stamp(b.self), b.tools.Stamp(), fmt.Sprint(b.inv.Color)}
 	for _, name := range slices.Concat(includeVariables, otherVariables) {
 		key = append(key, os.Getenv(name))
 	}
 	// clang reads configuration files from its own folder.
-	configs, _ := filepath.Glob(b.tools.Program("*.cfg"))
-	for _, path := range configs {
-		key = append(key, files.Stamp(path))
+	names, _ := files.Names(b.tools.Program(""))
+	for _, name := range slices.Sorted(slices.Values(slices.DeleteFunc(names, func(name string) bool { return filepath.Ext(name) != ".cfg" }))) {
+		key = append(key, files.Stamp(b.tools.Program(name)))
 	}
 	return key
 }
@@ -74,7 +77,7 @@ func (u *unit) cacheKey() cache.Key {
 	logical, _ := os.Getwd()
 	physical, _ := syscall.Getwd()
 	key := append(u.toolsKey("compile"), logical, physical, u.program, u.source, u.stableName(u.source), string(source),
-		fmt.Sprintf("%q %v", [][]string{u.sourceArgs(), u.phaseFlags(), u.verboseFlags(), o.For(options.HostFrontEnd), o.For(options.HostBackEnd)}, o.HostOnly))
+		fmt.Sprintf("%q %v", [][]string{u.sourceArgs(), u.phaseFlags(), u.verboseFlags(), o.For(options.HostFrontEnd), o.For(options.HostBackEnd)}, []bool{o.HostOnly, u.wantsPreamble()}))
 	for _, target := range u.Targets {
 		key = append(key, fmt.Sprintf("%s %q %d", target, o.ForDevice(target), u.probes(target)))
 	}
@@ -98,7 +101,7 @@ func processorIdentity() (identity string) {
 
 // lookupJob delivers the cached result if there is one, and sets hit.
 func (u *unit) lookupJob() *plan.Job {
-	u.inputs = u.newInputSet()
+	u.inputs, u.survey = u.newInputSet(), u.newSurvey()
 	return &plan.Job{Do: func(context.Context) error {
 		u.started = time.Now()
 		if !u.cacheable() {
@@ -115,7 +118,7 @@ func (u *unit) lookupJob() *plan.Job {
 			if images, err = offload.Decode(parts[partImages]); err != nil {
 				return false
 			}
-			state, ok := u.state(&r, nil)
+			state, ok := u.currentState(&r)
 			return ok && state == r.State
 		})
 		if !ok {
@@ -128,6 +131,18 @@ func (u *unit) lookupJob() *plan.Job {
 	}}
 }
 
+// readAheadJob surveys the unit's likely headers while its front end runs.
+func (u *unit) readAheadJob(lookup *plan.Job) *plan.Job {
+	return &plan.Job{Needs: []*plan.Job{lookup}, When: u.onMiss(), Do: func(context.Context) error {
+		// The front end should have the first turn on a core.
+		time.Sleep(time.Millisecond)
+		if paths := u.survey.readAhead(u.source); u.cacheable() {
+			u.rivals(paths, u.survey.list)
+		}
+		return nil
+	}}
+}
+
 // remember stores a compile's result, unless it may differ next time.
 func (u *unit) remember(output, images []byte) {
 	if !u.cacheable() {
@@ -135,13 +150,13 @@ func (u *unit) remember(output, images []byte) {
 	}
 	r := record{Inputs: u.inputs.paths}
 	stable := !dependsOnMore([]byte(strings.Join(u.opts.For(options.HostFrontEnd), " ")))
-	own := u.inputs.ownPaths()
-	state, ok := u.state(&r, func(path string, text []byte) {
-		r.Probed = append(r.Probed, probedNames(text)...)
-		if slices.Contains(own, path) && dependsOnMore(text) {
-			stable = false
+	state, ok := u.state(&r, u.survey.list, func(path string) (sum [sha256.Size]byte, ok bool) {
+		h := u.survey.header(path)
+		if h == nil {
+			return sum, false
 		}
-		stable = stable && !changedSince(path, u.started)
+		r.Probed = append(r.Probed, h.probed...)
+		return h.sum, !h.unstable && !changedSince(path, u.started)
 	})
 	r.State = state
 	if text, err := json.Marshal(r); ok && stable && err == nil {
@@ -155,79 +170,80 @@ func changedSince(path string, started time.Time) bool {
 	return syscall.Stat(path, &stat) != nil || !time.Unix(stat.Ctim.Unix()).Before(started)
 }
 
-// dependsOnMore says whether text uses the clock, or has the assembler read a file.
-func dependsOnMore(text []byte) bool {
-	return slices.ContainsFunc([]string{"__DATE__", "__TIME__", "__TIMESTAMP__", ".incbin"}, func(word string) bool { return bytes.Contains(text, []byte(word)) })
-}
-
-func probedNames(text []byte) (names []string) {
-	for {
-		_, rest, ok := bytes.Cut(text, []byte("__has_include"))
-		if !ok {
-			return names
-		}
-		if name := scan.HeaderName(bytes.TrimPrefix(rest, []byte("_next"))); name != "" {
-			names = append(names, name)
-		}
-		text = rest
+// currentState is state for a lookup, which needs no survey.
+func (u *unit) currentState(r *record) (state cache.Key, ok bool) {
+	var text []byte
+	list := func(dir string) []string {
+		names, _ := files.Names(dir)
+		return names
 	}
+	return u.state(r, list, func(path string) (sum [sha256.Size]byte, ok bool) {
+		var err error
+		text, err = files.Read(text[:0], path)
+		return sha256.Sum256(text), err == nil
+	})
 }
 
-// state hashes the inputs as they are now, and whatever new file could be found
-// in place of one. visit sees each input first.
-func (u *unit) state(r *record, visit func(path string, text []byte)) (state cache.Key, ok bool) {
+// state hashes the inputs, and whatever new file could be found in place of one.
+func (u *unit) state(r *record, list func(dir string) []string, hash func(path string) (sum [sha256.Size]byte, ok bool)) (state cache.Key, ok bool) {
 	precompiled := slices.DeleteFunc(slices.Clone(u.opts.Precompiled), func(path string) bool { return !files.Exists(path) })
+	inputs := slices.Concat(r.Inputs, precompiled)
+	var facts []string
+	for _, path := range inputs {
+		sum, ok := hash(path)
+		if !ok {
+			return state, false
+		}
+		facts = append(facts, path, string(sum[:]))
+	}
+	return cache.NewKey(append(facts, u.rivals(inputs, list, r.Probed...)...)...), true
+}
+
+// maxIncludeDepth is the most folders that an #include is expected to name.
+const maxIncludeDepth = 6
+
+// rivals gives the files in the folders of headers whose paths there are made only
+// of names that the inputs' paths, or the probed ones, use.
+func (u *unit) rivals(inputs []string, list func(dir string) []string, probed ...string) (found []string) {
 	dirs := slices.Concat(u.opts.IncludeDirs, []string{"/usr/local/include", "/usr/include"})
 	for _, name := range includeVariables {
 		dirs = append(dirs, filepath.SplitList(os.Getenv(name))...)
 	}
-	var facts []string
-	for _, path := range slices.Concat(r.Inputs, precompiled) {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			return state, false
-		}
-		if visit != nil {
-			visit(path, text)
-		}
-		facts = append(facts, path, string(text))
+	for _, path := range inputs {
 		// #include "name" looks beside the including file first.
 		if !strings.HasPrefix(path, "/usr/") {
 			dirs = append(dirs, filepath.Dir(path))
 		}
 	}
 	names := map[string]bool{}
-	for _, path := range slices.Concat(r.Inputs, r.Probed) {
+	for _, path := range slices.Concat(inputs, probed) {
 		for name := range strings.SplitSeq(path, "/") {
 			names[name] = true
 		}
 	}
+	isInput := map[string]bool{}
+	for _, path := range inputs {
+		isInput[path] = true
+	}
 	listed := map[string]bool{}
+	var search func(dir string, depth int)
+	search = func(dir string, depth int) {
+		if listed[dir] || depth > maxIncludeDepth {
+			return
+		}
+		listed[dir] = true
+		entries := slices.DeleteFunc(slices.Clone(list(dir)), func(name string) bool { return !names[name] })
+		slices.Sort(entries)
+		for _, name := range entries {
+			if path := filepath.Join(dir, name); isInput[path] || files.Exists(path) {
+				found = append(found, path)
+			} else {
+				search(path, depth+1)
+			}
+		}
+	}
 	for _, dir := range dirs {
-		facts = listRivals(facts, filepath.Clean(dir), names, listed, 0)
+		search(filepath.Clean(dir), 0)
 	}
-	return cache.NewKey(facts...), true
-}
-
-// maxIncludeDepth is the most folders that an #include is expected to name.
-const maxIncludeDepth = 6
-
-// listRivals adds the files under dir whose paths are made only of names that the inputs' paths use.
-func listRivals(list []string, dir string, names, listed map[string]bool, depth int) []string {
-	if listed[dir] || depth > maxIncludeDepth {
-		return list
-	}
-	listed[dir] = true
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if !names[entry.Name()] {
-			continue
-		}
-		if path := filepath.Join(dir, entry.Name()); entry.Type().IsRegular() || files.Exists(path) {
-			list = append(list, path)
-		} else {
-			list = listRivals(list, path, names, listed, depth+1)
-		}
-	}
-	return list
+	return found
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -44,6 +45,7 @@ type unit struct {
 	needsDevice bool
 	images      []*offload.Image
 	inputs      *inputSet
+	survey      *headerSurvey
 }
 
 func (b *build) newUnit(in *options.Input) (u *unit, err error) {
@@ -365,7 +367,9 @@ func (u *unit) planObject(hostIR, scratch string, hostReady *plan.Job, when *pla
 		if err := u.inputs.readLists(); err != nil {
 			return err
 		}
-		u.remember(data, section)
+		var storing sync.WaitGroup
+		defer storing.Wait()
+		storing.Go(func() { u.remember(data, section) })
 		return u.deliver(data, u.inputs.paths)
 	}}
 }

@@ -19,6 +19,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -40,7 +41,8 @@ func NewKey(texts ...string) Key {
 	hash := sha256.New()
 	for _, text := range texts {
 		hash.Write(binary.LittleEndian.AppendUint64(nil, uint64(len(text))))
-		hash.Write([]byte(text))
+		// A hash only reads what it is given, so the text needs no copy.
+		hash.Write(unsafe.Slice(unsafe.StringData(text), len(text)))
 	}
 	return Key(hash.Sum(nil))
 }
@@ -100,17 +102,27 @@ func (c *Cache) Get(key Key, valid func(parts [][]byte) bool) ([][]byte, bool) {
 	if c == nil {
 		return nil, false
 	}
-	path := c.path(key)
-	data := readOwn(path)
-	parts, ok := decode(key, data)
+	parts, ok := c.Peek(key)
 	if !ok || !valid(parts) {
 		c.count(func(n *Stats) { n.Misses++ })
 		return nil, false
 	}
-	// The time of last use decides what Trim keeps.
-	_ = os.Chtimes(path, time.Time{}, time.Now())
 	c.count(func(n *Stats) { n.Hits++ })
 	return parts, true
+}
+
+// Peek gives the parts stored under key, and counts nothing. It suits what is no build's result.
+func (c *Cache) Peek(key Key) ([][]byte, bool) {
+	if c == nil {
+		return nil, false
+	}
+	path := c.path(key)
+	parts, ok := decode(key, readOwn(path))
+	if ok {
+		// The time of last use decides what Trim keeps.
+		_ = os.Chtimes(path, time.Time{}, time.Now())
+	}
+	return parts, ok
 }
 
 // readOwn gives nil for an entry that another user has put there, which could hold any code.

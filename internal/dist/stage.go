@@ -39,7 +39,7 @@ func (r *release) stage(tree string) error {
 
 func stageCommand(tree string) error {
 	command := filepath.Join(tree, "bin", "offcc")
-	if _, err := run([]string{"GOOS=linux", "GOARCH=amd64", "GOAMD64=v1"}, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", command, "./cmd/offcc"); err != nil {
+	if _, err := run([]string{"GOOS=linux", "GOARCH=amd64", "GOAMD64=v1"}, "go", "build", "-tags=urfave_cli_no_docs", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", command, "./cmd/offcc"); err != nil {
 		return err
 	}
 	return linkAliases(command, "")

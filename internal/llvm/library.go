@@ -1,9 +1,9 @@
 // Package llvm is a thin binding of LLVM's C API, loaded at run time.
 //
 // LLVM's fatal errors end the process and its options are global, so it
-// belongs in a worker process that does one job. For the same reason there is
-// one library and one context per process, and nothing here is safe for
-// concurrent use. Handles are not freed: the process ends with the job.
+// belongs in a worker process that does one job at a time. For the same reason
+// there is one library and one context per process, and nothing here is safe for
+// concurrent use. Handles are not freed one by one: Reset or the process's end frees all.
 package llvm
 
 import (
@@ -19,11 +19,12 @@ import (
 
 // process is the state that LLVM itself keeps per process.
 var process struct {
-	library     uintptr
-	symbols     map[string]uintptr
-	context     uintptr
-	builder     uintptr
-	diagnostics []diagnostic
+	library      uintptr
+	symbols      map[string]uintptr
+	context      uintptr
+	builder      uintptr
+	onDiagnostic uintptr
+	diagnostics  []diagnostic
 }
 
 type diagnostic struct {
@@ -45,10 +46,23 @@ func Open(path string) error {
 	}
 	process.library = library
 	process.symbols = map[string]uintptr{}
+	process.onDiagnostic = purego.NewCallback(recordDiagnostic)
+	newContext()
+	return nil
+}
+
+// Reset frees every module, type and value, so that the next job finds the context as a new process would.
+func Reset() {
+	call("LLVMDisposeBuilder", process.builder)
+	call("LLVMContextDispose", process.context)
+	process.diagnostics = nil
+	newContext()
+}
+
+func newContext() {
 	process.context = call("LLVMContextCreate")
 	process.builder = call("LLVMCreateBuilderInContext", process.context)
-	call("LLVMContextSetDiagnosticHandler", process.context, purego.NewCallback(recordDiagnostic), 0)
-	return nil
+	call("LLVMContextSetDiagnosticHandler", process.context, process.onDiagnostic, 0)
 }
 
 func recordDiagnostic(info, _ uintptr) {

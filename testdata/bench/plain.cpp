@@ -1,5 +1,6 @@
 // A file with no offload, whose compile is mostly headers, templates and the optimiser.
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <map>
 #include <sstream>
@@ -13,5 +14,5 @@ int main() {
     counts[*word]++;
   std::vector<std::pair<std::string, int>> ranked(counts.begin(), counts.end());
   std::stable_sort(ranked.begin(), ranked.end(), [](auto &a, auto &b) { return a.second > b.second; });
-  return ranked[0].first != "to" || ranked[1].first != "be";
+  return ranked[0].first != "to" || ranked[1].first != "be" || std::lround(std::sqrt(ranked[0].second)) != 2;
 }

@@ -56,6 +56,8 @@ type Command struct {
 	// Query says that it changes nothing, and that planning needs its answer,
 	// so it runs even when the plan is only printed.
 	Query bool
+	// Residence, if set, lets it share a process with other commands.
+	Residence *Residence
 }
 
 // Group gives a job that ends when all of jobs have.
@@ -102,6 +104,7 @@ func Quote(word string) string {
 
 // Print writes the jobs in an order in which they could run. It runs only queries.
 func (r *Runner) Print(ctx context.Context, root *Job) error {
+	defer r.finish()
 	return r.print(ctx, root, nil, map[*Job]bool{})
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"slices"
@@ -13,6 +14,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/offcc/offcc/internal/files"
 )
@@ -30,9 +33,13 @@ type Runner struct {
 	TempDir string
 	Slots   *Slots
 
+	// ending counts the resident processes that are on their way out.
+	ending sync.WaitGroup
+
 	mu       sync.Mutex // guards the fields below, and Stderr
 	outcomes map[*Job]*outcome
 	failures []error
+	idle     []*resident
 }
 
 type outcome struct {
@@ -71,6 +78,7 @@ func (e *ExitError) Error() string {
 func (r *Runner) Run(ctx context.Context, root *Job) error {
 	r.outcomes = map[*Job]*outcome{}
 	r.runAll(ctx, []*Job{root})
+	r.finish()
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -144,18 +152,7 @@ func (r *Runner) execute(ctx context.Context, name string, c *Command) error {
 		defer func() { _ = os.Remove(path) }()
 		argv = []string{argv[0], "@" + path}
 	}
-	cmd := exec.Command(argv[0], argv[1:]...)
-	if c.InheritStdin {
-		cmd.Stdin = r.Stdin
-	} else if c.Stdin != nil {
-		cmd.Stdin = bytes.NewReader(c.Stdin)
-	}
-	if cmd.Stdout = c.Stdout; c.Stdout == nil {
-		cmd.Stdout = r.Stdout
-	}
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	err := r.spawn(ctx, cmd, func() {
+	starting := func() {
 		switch {
 		case !r.Verbose || c.Query:
 		case c.Unlisted:
@@ -163,11 +160,19 @@ func (r *Runner) execute(ctx context.Context, name string, c *Command) error {
 		default:
 			r.Log([]byte("# " + name + "\n" + c.brief() + "\n"))
 		}
-	})
+	}
+	var cmd *exec.Cmd
+	var diagnostics []byte
+	var err error
+	if c.Residence != nil {
+		cmd, diagnostics, err = r.serve(ctx, c, starting)
+	} else {
+		cmd = exec.Command(argv[0], argv[1:]...)
+		diagnostics, err = r.runOnce(ctx, c, cmd, starting)
+	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	diagnostics := stderr.Bytes()
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
 		if c.Tolerate != nil && c.Tolerate(diagnostics) {
 			return nil
@@ -182,6 +187,33 @@ func (r *Runner) execute(ctx context.Context, name string, c *Command) error {
 		r.Log(diagnostics)
 	}
 	return err
+}
+
+// runOnce runs a command in a process of its own.
+func (r *Runner) runOnce(ctx context.Context, c *Command, cmd *exec.Cmd, starting func()) (diagnostics []byte, err error) {
+	if c.InheritStdin {
+		cmd.Stdin = r.Stdin
+	} else if c.Stdin != nil {
+		cmd.Stdin = bytes.NewReader(c.Stdin)
+	}
+	if cmd.Stdout = c.Stdout; c.Stdout == nil {
+		cmd.Stdout = r.Stdout
+	}
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	if c.Query {
+		// clang prints its commands a byte at a time, and through a pipe each would wake this process.
+		if fd, err := unix.MemfdCreate("offcc-query", unix.MFD_CLOEXEC); err == nil {
+			file := os.NewFile(uintptr(fd), "")
+			defer files.Close(file)
+			cmd.Stderr = file
+			err = r.spawn(ctx, cmd, starting)
+			diagnostics, _ = io.ReadAll(io.NewSectionReader(file, 0, math.MaxInt64))
+			return diagnostics, err
+		}
+	}
+	err = r.spawn(ctx, cmd, starting)
+	return stderr.Bytes(), err
 }
 
 // explain tells a refusal from a crash. A worker that LLVM crashes prints Go's
@@ -235,26 +267,39 @@ func (r *Runner) spawn(ctx context.Context, cmd *exec.Cmd, starting func()) erro
 		return err
 	}
 	defer release()
-	if r.TempDir != "" {
-		cmd.Env = append(cmd.Environ(), "TMPDIR="+r.TempDir)
-	}
-	// Even kill -9 of this process must end the child.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	cmd.WaitDelay = time.Second
 	starting()
-	if err := cmd.Start(); err != nil {
+	if err := r.start(cmd); err != nil {
 		return err
 	}
-	// SIGTERM lets clang remove a half-written output first.
-	stop := context.AfterFunc(ctx, func() {
-		_ = cmd.Process.Signal(syscall.SIGTERM)
-		time.AfterFunc(time.Second, func() { _ = cmd.Process.Kill() })
-	})
-	defer stop()
+	defer terminateWith(ctx, cmd)()
 	if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
 		return err
 	}
 	return nil
+}
+
+func (r *Runner) start(cmd *exec.Cmd) error {
+	cmd.Env = cmd.Environ()
+	if r.TempDir != "" {
+		cmd.Env = append(cmd.Env, "TMPDIR="+r.TempDir)
+	}
+	// Huge pages for malloc's heap spare a compiler or a linker most of its page faults.
+	if _, chosen := os.LookupEnv("GLIBC_TUNABLES"); !chosen {
+		cmd.Env = append(cmd.Env, "GLIBC_TUNABLES=glibc.malloc.hugetlb=1")
+	}
+	// Even kill -9 of this process must end the child.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	cmd.WaitDelay = time.Second
+	return cmd.Start()
+}
+
+// terminateWith ends a process if ctx ends before stop is called.
+func terminateWith(ctx context.Context, cmd *exec.Cmd) (stop func() bool) {
+	// SIGTERM lets clang remove a half-written output first.
+	return context.AfterFunc(ctx, func() {
+		_ = cmd.Process.Signal(syscall.SIGTERM)
+		time.AfterFunc(time.Second, func() { _ = cmd.Process.Kill() })
+	})
 }
 
 // ArgvBytes is the room that a command line takes when a process starts.
