@@ -90,7 +90,9 @@ func (k *kernel) Limits() backend.KernelLimits {
 }
 
 func (k *kernel) call(args []byte) error {
-	if errno := C.cpu_call(k.function, k.getLevel, unsafe.Pointer(unsafe.SliceData(args))); errno != 0 {
+	// Pointers to void would get a check from cgo that costs half as much as the call.
+	errno := C.cpu_call(C.uintptr_t(uintptr(k.function)), C.uintptr_t(uintptr(k.getLevel)), (*C.char)(unsafe.Pointer(unsafe.SliceData(args))))
+	if errno != 0 {
 		return fmt.Errorf("can't start a thread for the kernel: %w", syscall.Errno(errno))
 	}
 	return nil

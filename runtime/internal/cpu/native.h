@@ -3,6 +3,7 @@
 #define OFFCC_CPU_NATIVE_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 struct cpu_image {
   void *handle;
@@ -19,6 +20,6 @@ void cpu_prepare_libomp(struct cpu_image image);
 
 // Runs a kernel to its end, and returns 0 or an errno. get_level is libomp's
 // omp_get_level, or null for a kernel that makes no OpenMP call.
-int cpu_call(void *kernel, void *get_level, void *args);
+int cpu_call(uintptr_t kernel, uintptr_t get_level, char *args);
 
 #endif

@@ -37,6 +37,8 @@ type pool struct {
 	chunks    [][]byte
 	// rest is the part of the latest chunk that is not cut yet.
 	rest []byte
+	// recent has some of the small blocks, by address, which spares most frees a look in the map.
+	recent [64]*block
 }
 
 type block struct {
@@ -54,9 +56,16 @@ func (p *pool) alloc(size uint64) (addr hostmem.Addr, err error) {
 	}
 	if err == nil {
 		b.live, addr = true, hostmem.AddrOf(b.bytes)
+		if size <= 1<<maxShift {
+			*p.recentAt(addr) = b
+		}
 	}
 	p.mu.Unlock()
 	return addr, err
+}
+
+func (p *pool) recentAt(addr hostmem.Addr) **block {
+	return &p.recent[addr>>minShift%hostmem.Addr(len(p.recent))]
 }
 
 func (p *pool) takeSmall(shift int) (*block, error) {
@@ -132,7 +141,10 @@ func (p *pool) dropOldest() error {
 func (p *pool) free(addr hostmem.Addr) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	b := p.blocks[addr]
+	b := *p.recentAt(addr)
+	if b == nil || hostmem.AddrOf(b.bytes) != addr {
+		b = p.blocks[addr]
+	}
 	if b == nil || !b.live {
 		return fmt.Errorf("can't free %#x: it is not the start of a live device allocation", addr)
 	}
@@ -164,6 +176,7 @@ func (p *pool) close() error {
 		errs = append(errs, syscall.Munmap(chunk))
 	}
 	clear(p.small[:])
+	clear(p.recent[:])
 	p.blocks, p.idle, p.idleBytes, p.chunks, p.rest = nil, nil, 0, nil, nil
 	return errors.Join(errs...)
 }

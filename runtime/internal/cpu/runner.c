@@ -63,7 +63,7 @@ static int create(struct runner *runner) {
   return error ? error : pthread_detach(thread);
 }
 
-int cpu_call(void *kernel, void *get_level, void *args) {
+int cpu_call(uintptr_t kernel, uintptr_t get_level, char *args) {
   if (!get_level || ((int (*)(void))get_level)() == 0) {
     ((void (*)(void *))kernel)(args);
     return 0;

@@ -66,9 +66,11 @@ func (d *Directive) planCopy(e *entry, name hostmem.Name, begin, end hostmem.Add
 		c.begin, c.end = min(c.begin, begin), max(c.end, end)
 	} else {
 		e.pins++
-		d.copies = append(d.copies, transfer{entry: e, begin: begin, end: end, name: cmp.Or(e.name, name), direction: direction})
+		// A literal would be built apart and copied in, which stalls the processor.
+		d.copies = append(d.copies, transfer{})
 		m.lastCopy = len(d.copies)
 		c = &d.copies[m.lastCopy-1]
+		c.entry, c.begin, c.end, c.name, c.direction = e, begin, end, cmp.Or(e.name, name), direction
 	}
 	if exclusive && !e.busy {
 		e.busy, c.exclusive = true, true
@@ -82,6 +84,9 @@ func (c *copier) collectAttachments() {
 	for i := range c.copies {
 		t := &c.copies[i]
 		first, all := len(c.attached), &t.entry.attachments
+		if len(all.leaves) == 0 {
+			continue
+		}
 		for at := all.above(t.begin); all.at(at) != nil && all.at(at).begin < t.end; at = all.next(at) {
 			c.attached = append(c.attached, *all.at(at))
 		}
@@ -94,12 +99,20 @@ func (c *copier) copyAll(q *engine.Queue) error {
 	var err error
 	for i := 0; i < len(c.copies) && err == nil; i++ {
 		t := &c.copies[i]
-		if err = c.start(q, t); err != nil {
+		if len(t.attached) == 0 {
+			err = t.move(q, t.begin, t.begin.Bytes(uint64(t.end-t.begin)))
+		} else {
+			err = c.startAround(q, t)
+		}
+		if err != nil {
 			err = fmt.Errorf("can't copy %s: %w", describe(t.name, t.begin, uint64(t.end-t.begin)), err)
 		}
 	}
 	if failure := q.Sync(); err == nil {
 		err = failure
+	}
+	if len(c.buffer) == 0 {
+		return err
 	}
 	for i := range c.copies {
 		t := &c.copies[i]
@@ -116,11 +129,9 @@ func (c *copier) copyAll(q *engine.Queue) error {
 	return err
 }
 
-func (c *copier) start(q *engine.Queue, t *transfer) error {
-	switch {
-	case len(t.attached) == 0:
-		return t.move(q, t.begin, t.begin.Bytes(uint64(t.end-t.begin)))
-	case int(t.end-t.begin)/len(t.attached) <= splitBytes:
+// startAround starts the copy of a range that has attachments.
+func (c *copier) startAround(q *engine.Queue, t *transfer) error {
+	if int(t.end-t.begin)/len(t.attached) <= splitBytes {
 		t.staged = c.stage(t, t.begin, t.end)
 		return t.move(q, t.begin, t.staged)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/engine"
@@ -91,8 +92,7 @@ func counts(it *Item, region bool) bool {
 
 // firstCount says whether this is the step's first change to the count that the
 // item uses. A directive changes each count once, however often it names it.
-func (t *Table) firstCount(e *entry, it *Item) bool {
-	m := t.mark(e)
+func (m *marks) firstCount(it *Item) bool {
 	done := &m.countedRef
 	if it.Type.Has(Hold) {
 		done = &m.countedHold
@@ -109,39 +109,44 @@ func (d *Directive) enter(items []Item, region bool) error {
 
 func (d *Directive) planEnter(items []Item, region bool) error {
 	t := d.Table
-	d.found = d.found[:0]
+	found := slices.Grow(d.found[:0], len(items))[:len(items)]
+	d.found = found
 	for i := range items {
 		it := &items[i]
 		e, err := d.findOrCreate(it)
 		if err != nil {
 			return err
 		}
-		d.found = append(d.found, e)
-		if e == nil {
+		if found[i] = e; e == nil {
 			continue
 		}
 		if region {
 			e.pins++
 		}
-		if counts(it, region) && t.firstCount(e, it) {
+		m := t.mark(e)
+		if counts(it, region) && m.firstCount(it) {
 			if it.Type.Has(Hold) {
 				e.holds++
 			} else {
 				e.refs++
 			}
 		}
-		if it.Type.Has(To) && (t.mark(e).born || it.Type.Has(Always)) {
-			d.planCopy(e, it.Name, it.Begin, it.end(), toDevice, t.mark(e).born)
+		if it.Type.Has(To) && (m.born || it.Type.Has(Always)) {
+			d.planCopy(e, it.Name, it.Begin, it.end(), toDevice, m.born)
 		}
 	}
 	// Pointers come last, since any item may map what another points to.
 	for i := range items {
 		it := &items[i]
-		if it.Type.Has(KernelParam | ReturnParam) {
-			it.Result = d.translate(it, d.found[i])
+		switch {
+		case !it.Type.Has(KernelParam | ReturnParam):
+		case found[i] != nil:
+			it.Result = found[i].translate(it.origin())
+		default:
+			it.Result = d.translate(it, nil)
 		}
 		if it.Type.Has(PointerAndObject|Attach) && !it.Type.Has(Private|Expanded) {
-			d.planAttach(it, d.found[i])
+			d.planAttach(it, found[i])
 		}
 	}
 	return nil
@@ -311,16 +316,16 @@ func (d *Directive) planExit(items []Item, region bool) {
 		if e == nil || e.removed || !counts(it, region) {
 			continue
 		}
-		count := &e.refs
+		m, count := t.mark(e), &e.refs
 		if it.Type.Has(Hold) {
 			count = &e.holds
 		}
 		if it.Type.Has(Delete) {
 			*count = 0
-		} else if t.firstCount(e, it) && *count > 0 {
+		} else if m.firstCount(it) && *count > 0 {
 			*count--
 		}
-		if m := t.mark(e); e.owner == counted && e.refs == 0 && e.holds == 0 && !m.dying {
+		if e.refs == 0 && e.owner == counted && e.holds == 0 && !m.dying {
 			m.dying = true
 			e.pins++
 			d.dying = append(d.dying, e)
@@ -377,6 +382,10 @@ func (d *Directive) planUpdate(items []Item) error {
 // and frees what nothing uses any more.
 func (d *Directive) commit(err error) error {
 	t := d.Table
+	if len(d.copies)+len(d.dying)+len(d.garbage) == 0 {
+		t.mu.Unlock()
+		return err
+	}
 	if len(d.copies) > 0 {
 		d.collectAttachments()
 		t.mu.Unlock()
@@ -394,7 +403,8 @@ func (d *Directive) commit(err error) error {
 	d.dying = d.dying[:0]
 	d.settle()
 	t.mu.Unlock()
-	for _, a := range d.garbage {
+	for i := range d.garbage {
+		a := &d.garbage[i]
 		if failure := d.Queue.Free(a.addr, a.size, a.variable); err == nil {
 			err = failure
 		}
@@ -422,12 +432,16 @@ func (d *Directive) settle() {
 }
 
 func (d *Directive) unpin(e *entry) {
-	if e.pins--; e.pins > 0 || !e.removed {
-		return
+	if e.pins--; e.pins == 0 && e.removed {
+		d.discard(e)
 	}
+}
+
+func (d *Directive) discard(e *entry) {
 	if e.owner == counted {
-		d.garbage = append(d.garbage, allocation{e.addr - backend.DeviceAddr(e.padding), e.padding + e.size(),
-			engine.Variable{Host: e.begin, Name: e.name}})
+		d.garbage = append(d.garbage, allocation{})
+		a := &d.garbage[len(d.garbage)-1]
+		a.addr, a.size, a.variable.Host, a.variable.Name = e.addr-backend.DeviceAddr(e.padding), e.padding+e.size(), e.begin, e.name
 	}
 	d.Table.recycle(e)
 }

@@ -27,22 +27,23 @@ type cursor struct{ leaf, index int }
 
 // above finds the lowest key that is greater than key.
 func (o *ordered[V]) above(key hostmem.Addr) cursor {
-	if len(o.leaves) == 0 {
+	leaves := o.leaves
+	if len(leaves) == 0 {
 		return cursor{}
 	}
-	low, high := 0, len(o.leaves)-1
+	low, high := 0, len(leaves)-1
 	for low < high {
-		middle := (low + high) / 2
-		if keys := o.leaves[middle].keys; keys[len(keys)-1] > key {
+		middle := (low + high) >> 1
+		if keys := leaves[middle].keys; keys[len(keys)-1] > key {
 			high = middle
 		} else {
 			low = middle + 1
 		}
 	}
-	keys := o.leaves[low].keys
+	keys := leaves[low].keys
 	first, last := 0, len(keys)
 	for first < last {
-		if middle := (first + last) / 2; keys[middle] > key {
+		if middle := (first + last) >> 1; keys[middle] > key {
 			last = middle
 		} else {
 			first = middle + 1
@@ -73,8 +74,11 @@ func (o *ordered[V]) insert(key hostmem.Addr, value V) {
 	}
 	c := o.above(key)
 	l := &o.leaves[c.leaf]
-	l.keys = slices.Insert(l.keys, c.index, key)
-	l.values = slices.Insert(l.values, c.index, value)
+	if c.index == len(l.keys) {
+		l.keys, l.values = append(l.keys, key), append(l.values, value)
+	} else {
+		l.keys, l.values = slices.Insert(l.keys, c.index, key), slices.Insert(l.values, c.index, value)
+	}
 	if len(l.keys) < leafSize {
 		return
 	}
@@ -89,8 +93,14 @@ func (o *ordered[V]) insert(key hostmem.Addr, value V) {
 func (o *ordered[V]) remove(key hostmem.Addr) {
 	c := o.above(key - 1)
 	l := &o.leaves[c.leaf]
-	l.keys = slices.Delete(l.keys, c.index, c.index+1)
-	l.values = slices.Delete(l.values, c.index, c.index+1)
+	// Most leaves have a few keys, which a loop moves sooner than slices.Delete has started.
+	keys, values, last := l.keys, l.values, len(l.keys)-1
+	for i := c.index; i < last; i++ {
+		keys[i], values[i] = keys[i+1], values[i+1]
+	}
+	var none V
+	values[last] = none
+	l.keys, l.values = keys[:last], values[:last]
 	if len(l.keys) == 0 && len(o.leaves) > 1 {
 		o.leaves = slices.Delete(o.leaves, c.leaf, c.leaf+1)
 	}

@@ -196,7 +196,9 @@ func (t *Table) add(host hostmem.Addr, size uint64, addr backend.DeviceAddr) *en
 	} else {
 		e = new(entry)
 	}
-	*e = entry{begin: host, end: host + hostmem.Addr(size), origin: host, addr: addr, attachments: e.attachments}
+	attachments := e.attachments
+	*e = entry{}
+	e.begin, e.end, e.origin, e.addr, e.attachments = host, host+hostmem.Addr(size), host, addr, attachments
 	t.entries.insert(e.end, e)
 	return e
 }
