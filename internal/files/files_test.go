@@ -2,9 +2,11 @@ package files
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -57,5 +59,28 @@ func TestPrivateDirRefusesAnOpenOne(t *testing.T) {
 	}
 	if err := PrivateDir(path); err == nil {
 		t.Error("a folder that anybody can write to was taken")
+	}
+}
+
+func TestReadAndNames(t *testing.T) {
+	dir, want := t.TempDir(), strings.Repeat("0123456789", 10000)
+	var names []string
+	for i := range 300 {
+		names = append(names, fmt.Sprintf("%0100d", i))
+		// The second write replaces the first, and must leave nothing else behind.
+		for _, content := range []string{"", want[:i*i]} {
+			if err := Write(filepath.Join(dir, names[i]), []byte(content), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	if got, err := Names(dir); err != nil || !slices.Equal(slices.Sorted(slices.Values(got)), names) {
+		t.Errorf("got %d names, %v", len(got), err)
+	}
+	if got, err := Read([]byte("x"), filepath.Join(dir, names[299])); err != nil || string(got) != "x"+want[:299*299] {
+		t.Errorf("got %d bytes, %v", len(got), err)
+	}
+	if _, err := Read(nil, dir); !errors.Is(err, syscall.EISDIR) {
+		t.Errorf("a folder gives %v", err)
 	}
 }

@@ -110,3 +110,18 @@ func TestClosedJobserverMeansOneJob(t *testing.T) {
 		t.Errorf("%v, with %d slots left", err, len(slots.own))
 	}
 }
+
+func TestResidentServesCommandsInTurn(t *testing.T) {
+	r, log := newRunner(t)
+	const script = `read greeting; n=0; while read line; do n=$((n + 1)); echo "$greeting $line $n" >&2; [ $line != fail ] || exit 1; printf '\0answered\0' >&2; done`
+	var previous *Job
+	for _, input := range []string{"a", "last", "b", "fail"} {
+		job := shell(input, script)
+		job.Needs, previous = []*Job{previous}, job
+		job.Command.Stdin, job.Command.Residence = []byte(input+"\n"), &Residence{Greeting: []byte("hello\n"), Last: input == "last"}
+	}
+	err := r.Run(t.Context(), previous)
+	if want := "hello a 1\nhello last 2\nhello b 1\nhello fail 2\n"; err == nil || err.Error() != "fail failed" || log.String() != want {
+		t.Errorf("error is %v, and log is %q", err, log)
+	}
+}

@@ -123,40 +123,6 @@ func Guess(source string, dirs []string) bool {
 	return false
 }
 
-// Preamble gives the start of a source, up to the end of the last #include <name>
-// that has only comments and its like before it. It gives nil unless one of the
-// names is of the form that C++'s library uses, or ends in .hpp: C's headers are quick to read.
-func Preamble(source []byte) []byte {
-	end, heavy := 0, false
-	for rest := source; ; {
-		rest = bytes.TrimLeft(rest, " \t\r\n")
-		var skipped []byte
-		var closed, included bool
-		if comment, ok := bytes.CutPrefix(rest, []byte("/*")); ok {
-			skipped, rest, closed = bytes.Cut(comment, []byte("*/"))
-		} else if skipped, rest, closed = bytes.Cut(rest, []byte("\n")); !bytes.HasPrefix(skipped, []byte("//")) {
-			name := includedName(skipped)
-			_, after, angled := bytes.Cut(skipped, []byte("<"+name+">"))
-			after = bytes.TrimSpace(after)
-			included = name != "" && angled && !bytes.Contains(skipped, []byte(`"`+name)) && (len(after) == 0 || bytes.HasPrefix(after, []byte("//")))
-			closed = closed && included
-			heavy = heavy || closed && (filepath.Ext(name) == "" || filepath.Ext(name) == ".hpp")
-		}
-		// A backslash or its trigraph may join lines, and a lone carriage return ends one.
-		if !closed || bytes.Contains(skipped, []byte("??/")) || bytes.ContainsRune(skipped, '\\') ||
-			bytes.ContainsRune(bytes.ReplaceAll(bytes.TrimSuffix(skipped, []byte("\r")), []byte("\r\n"), nil), '\r') {
-			break
-		}
-		if included {
-			end = len(source) - len(rest)
-		}
-	}
-	if !heavy || end == 0 {
-		return nil
-	}
-	return source[:end]
-}
-
 // Includes gives the names in the lines of text that look like an #include.
 func Includes(text []byte) (names []string) {
 	for line := range bytes.Lines(text) {

@@ -1,6 +1,10 @@
 package scan
 
-import "testing"
+import (
+	"bytes"
+	"strings"
+	"testing"
+)
 
 func TestPreprocessed(t *testing.T) {
 	for text, want := range map[string]bool{
@@ -28,4 +32,48 @@ func TestHintsSpanTexts(t *testing.T) {
 	if !h.Possible() || h.DeviceOnly {
 		t.Errorf("got %+v", h)
 	}
+}
+
+func TestVectorFunctionsAreNoHint(t *testing.T) {
+	var h Hints
+	if h.Add([]byte(`#define SIMD _Pragma ("omp declare simd notinbranch") // for this target`)); h.Possible() {
+		t.Error("every file that includes math.h would be preprocessed")
+	}
+}
+
+func TestPreamble(t *testing.T) {
+	// The preamble ends at the bar, and a text without one has none.
+	for _, text := range []string{
+		"#include <vector>\n|int x;\n#include <map>\n",
+		"/* a\n#include <no> */ // b\r\n\n # include <omp.h> // c\r\n#include <a/b.hpp>\r\n|\n// d\n",
+		"#include <vector>\n|#define A\n#include <map>\n",
+		"#include <vector>\n|#include \"own.hpp\" // <own.hpp>\n",
+		"#include <vector>\n|// joined \\\n#include <map>\n",
+		"#include <vector>\n|#include <map> /* open\n#include <set>\n*/",
+		"#include <vector>\n|// old Mac\rint x;\n#include <map>\n",
+		"#include <stdio.h>\n#include <omp.h>\n",
+		"#include <stdio.h>\n#include <vector> // \\\n",
+		"#if 0\n#include <vector>\n#endif\n",
+		"#include <vector>",
+		"/* #include <vector>\n",
+		"",
+	} {
+		want, _, has := strings.Cut(text, "|")
+		if !has {
+			want = ""
+		}
+		if got := Preamble([]byte(strings.Replace(text, "|", "", 1))); string(got) != want {
+			t.Errorf("%q: got %q", text, got)
+		}
+	}
+}
+
+func FuzzPreamble(f *testing.F) {
+	f.Add([]byte("/* a */\n#include <vector> // b\nint x;"))
+	f.Fuzz(func(t *testing.T, source []byte) {
+		got := Preamble(source)
+		if got != nil && (!bytes.HasPrefix(source, got) || !bytes.HasSuffix(got, []byte("\n")) || !bytes.Equal(Preamble(got), got)) {
+			t.Errorf("%q: got %q", source, got)
+		}
+	})
 }
