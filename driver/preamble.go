@@ -40,10 +40,12 @@ func (u *unit) wantsPreamble() bool {
 	if o.Phase != options.Link || len(sources) != 1 || len(u.deviceTargets()) != 1 || !u.input.IsCXX() || u.source != u.input.Path {
 		return false
 	}
-	readsOtherFiles := func(flag string) bool {
-		return strings.Contains(flag, "-include") || strings.Contains(flag, "-imacros") || strings.HasPrefix(flag, "-finput-charset") || flag == "-H"
+	// Debug information would lose the headers' using-declarations, and the rest change what is read, or list it.
+	conflicts := func(flag string) bool {
+		return strings.HasPrefix(flag, "-g") && flag != "-g0" || strings.HasPrefix(flag, "--debug") ||
+			strings.Contains(flag, "-include") || strings.Contains(flag, "-imacros") || strings.HasPrefix(flag, "-finput-charset") || flag == "-H"
 	}
-	return o.SaveTemps == "" && !o.SideOutputs && !o.Uncacheable && !slices.ContainsFunc(o.ForDevice(u.Targets[0]), readsOtherFiles)
+	return o.SaveTemps == "" && !o.SideOutputs && !o.Uncacheable && !slices.ContainsFunc(o.ForDevice(u.Targets[0]), conflicts)
 }
 
 // planPreamble gives nil if the pass is better off without one.
