@@ -148,7 +148,11 @@ func (p *Program) Emit(assembly bool) ([]byte, error) {
 		if err := guardBackEnd(p.machine, m, p.target); err != nil {
 			return nil, err
 		}
-		return p.machine.Emit(m, kind)
+		code, err := p.machine.Emit(m, kind)
+		if p.target.TextOnly {
+			code = hideQuotesInPaths(code)
+		}
+		return code, err
 	}
 	if p.debug != nil {
 		return p.debug.Emit(p.Module, kind, generate)

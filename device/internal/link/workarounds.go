@@ -1,8 +1,11 @@
 package link
 
 import (
+	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/target"
@@ -114,4 +117,16 @@ func moveWrittenConstants(m llvm.Module, t *target.Traits) {
 			generic.ReplaceWith(llvm.ConstPointerCast(writable, ir.Ptr()))
 		}
 	}
+}
+
+// hideQuotesInPaths respells each escaped quote of a .file directive as an octal
+// escape. PTX has no escapes, so ptxas would end the string there.
+func hideQuotesInPaths(ptx []byte) []byte {
+	if !bytes.Contains(ptx, []byte(`\"`)) {
+		return ptx
+	}
+	respell := strings.NewReplacer(`\\`, `\\`, `\"`, `\042`)
+	return regexp.MustCompile(`(?m)^\s*\.file\s.*`).ReplaceAllFunc(ptx, func(line []byte) []byte {
+		return []byte(respell.Replace(string(line)))
+	})
 }
