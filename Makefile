@@ -4,18 +4,21 @@
 # make test      runs every test
 # make test-full runs every program at every level, and the checker on them all
 # make test-race runs the runtime's core under the race detector
+# make fuzz      runs each fuzzer for FUZZTIME (10m), or those that match FUZZ
 # make dist      builds a tarball and a Debian package, in dist
 # make test-dist tests those, and go install
 # make lint      runs golangci-lint and go vet
 # make gpu-kit   writes an archive of tests and benchmarks for a machine with a GPU
 # make bench     measures offcc beside clang and libomptarget; BENCHFLAGS=-help lists its flags
+# make bench-scaling measures how ten times the size changes time and memory
 
 GO ?= go
+FUZZTIME = 10m
 DIST = dist
 GOLANGCI_LINT_VERSION = v2.13.2
 GOLANGCI_LINT = $(or $(shell command -v golangci-lint),$(CURDIR)/build/tools/golangci-lint)
 
-.PHONY: all test-full test-race offcc setup setup-compiler demo test dist test-dist lint gpu-kit bench clean
+.PHONY: all test-full test-race fuzz bench-scaling offcc setup setup-compiler demo test dist test-dist lint gpu-kit bench clean
 
 all: offcc
 
@@ -53,6 +56,13 @@ test-full: setup
 
 test-race: setup
 	$(GO) test -race ./runtime/internal/omp ./runtime/internal/mapping ./runtime/internal/engine
+
+fuzz: setup
+	GO='$(GO)' .ci/fuzz '$(FUZZTIME)' '$(FUZZ)'
+
+bench-scaling: setup
+	$(GO) test ./runtime/internal/mapping ./runtime/internal/omp -run '^$$' -bench 'LiveMappings|ManyKernels'
+	$(GO) test ./internal/scaling -run '^$$' -bench . -benchtime 3x -timeout 1h
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./...

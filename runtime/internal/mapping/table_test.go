@@ -1,9 +1,11 @@
 package mapping
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"sync"
 	"testing"
 
@@ -272,6 +274,49 @@ func TestConcurrentRegionsLoseNoUpdate(t *testing.T) {
 	}
 	if left := f.device.Counts().Allocations; left != 0 {
 		t.Errorf("%d allocations are left", left)
+	}
+}
+
+// Threads map the same arrays and random parts of them, in nests of random depth.
+// Whoever is told that data is there must find it, though another's copy was to bring it.
+func TestConcurrentMapsNeverSeeAnUnfinishedCopy(t *testing.T) {
+	f := newFixture(t, false)
+	const threads, rounds, arrays, size = 8, 300, 3, 32
+	host := f.host.Bytes(arrays * size)
+	for i := range host {
+		host[i] = byte(i)
+	}
+	var nest func(d *Directive, random *rand.Rand, begin, length int) error
+	nest = func(d *Directive, random *rand.Rand, begin, length int) error {
+		hold := Hold * Type(random.IntN(2))
+		items := []Item{f.item(begin, length, To|KernelParam|hold)}
+		if err := d.Queue.Finish(d.EnterRegion(items)); err != nil {
+			return err
+		}
+		got, err := f.device.Memory(items[0].Result, length)
+		if err != nil || !bytes.Equal(got, host[begin:begin+length]) {
+			return fmt.Errorf("the device has %v at offset %d: %v", got, begin, err)
+		}
+		if skip := random.IntN(length); skip%3 != 0 {
+			err = nest(d, random, begin+skip, 1+random.IntN(length-skip))
+		}
+		return errors.Join(err, d.Queue.Finish(d.ExitRegion(items)))
+	}
+	var group sync.WaitGroup
+	for seed := range uint64(threads) {
+		group.Go(func() {
+			d, random := &Directive{Table: f.Table, Queue: &engine.Queue{Device: f.Queue.Device}}, rand.New(rand.NewPCG(seed, 0))
+			for range rounds {
+				if err := nest(d, random, random.IntN(arrays)*size, size); err != nil {
+					t.Errorf("seed %d: %v", seed, err)
+					return
+				}
+			}
+		})
+	}
+	group.Wait()
+	if counts := f.device.Counts(); counts.Allocations != 0 || len(f.Table.Mappings()) != 0 || counts.ToDevice < arrays {
+		t.Errorf("it ended with %+v, and the mappings %v", counts, f.Table.Mappings())
 	}
 }
 
