@@ -62,7 +62,7 @@ fuzz: setup
 
 bench-scaling: setup
 	$(GO) test ./runtime/internal/mapping ./runtime/internal/omp -run '^$$' -bench 'LiveMappings|ManyKernels'
-	$(GO) test ./internal/scaling -run '^$$' -bench . -benchtime 3x -timeout 1h
+	$(GO) test ./internal/scaling -run '^$$' -bench . -benchtime 5s -timeout 1h
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./...

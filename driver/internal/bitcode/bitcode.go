@@ -100,7 +100,33 @@ func (job *Rename) Run() error {
 		m.SetName(job.Files[0].Name)
 		return os.WriteFile(job.Output, []byte(m.String()), 0o666)
 	}
+	if host == m {
+		spareOpenMPOpt(m)
+	}
 	return os.WriteFile(job.Output, m.Bitcode(), 0o666)
+}
+
+// maxRegionsForOpenMPOpt is about where that pass reaches a tenth of the host's compile.
+const maxRegionsForOpenMPOpt = 300
+
+// spareOpenMPOpt turns that pass off for a host module with very many regions. In
+// LLVM 22 it visits every call of the runtime for each function, and it only tidies those calls.
+func spareOpenMPOpt(m llvm.Module) {
+	regions := 0
+	for _, global := range m.Globals() {
+		if strings.HasSuffix(global.Name(), ".region_id") {
+			regions++
+		}
+	}
+	if regions <= maxRegionsForOpenMPOpt {
+		return
+	}
+	// The C API can't remove the flag that starts the pass.
+	for _, flag := range m.NamedMetadata("llvm.module.flags") {
+		if flag.NodeOperands()[1].NodeText() == "openmp" {
+			flag.SetNodeOperand(1, llvm.NodeString("front-end.openmp"))
+		}
+	}
 }
 
 func (id fileID) kernelPrefix() string {
