@@ -62,7 +62,7 @@ type traceRun struct {
 }
 
 func trace(ctx *cli.Context) error {
-	const leastKiB, mostKiB = 4, 1 << 20
+	const leastKiB, mostKiB = 16, 1 << 20
 	buffer, attaching := ctx.Uint("buffer"), ctx.IsSet("p")
 	run := traceRun{outputs: *ctx.Generic("o").(*pathList), rows: int(ctx.Uint("top")), duration: ctx.Duration("duration")}
 	switch {

@@ -284,7 +284,7 @@ func traceLost(t *testing.T, rig *traceRig) {
 	const runs, eventsPerRun = 20, 26
 	s := startServant(t, command(t, rig.program(t, "obey")))
 	s.order(t, "load", rig.program(t, "known.so"))
-	r := attach(t, s.Process.Pid, "--buffer", "4")
+	r := attach(t, s.Process.Pid, "--buffer", "16")
 	must(t, r.Process.Signal(syscall.SIGSTOP))
 	var status syscall.WaitStatus
 	_, err := syscall.Wait4(r.Process.Pid, &status, syscall.WUNTRACED, nil)

@@ -1,8 +1,9 @@
 // Package tracewire is what a traced program and offcc trace say to each other.
 //
-// The runtime makes one record for each event. It reaches the tracer either
-// through a USDT probe, whose last argument points to it, or through a Ring in
-// shared memory. Both ends are on one machine, so numbers are in its byte order.
+// The runtime makes one record for each event, and sends a construct's records
+// together, in a batch. That reaches the tracer either through a USDT probe or
+// through a Ring in shared memory. Both ends are on one machine, so numbers are
+// in its byte order.
 //
 // A program carries the runtime that it was linked with, so whatever changes a
 // record, the greeting or the ring's layout must change Version.
@@ -19,7 +20,14 @@ import (
 // Version is that of the records, the greeting and the ring.
 const Version = 1
 
-// A Kind says what happened. Each has a probe.
+// The probe that carries batches. Its arguments are a batch's address, its bytes and its number of records.
+const (
+	Provider       = "offcc"
+	BatchProbe     = "records"
+	BatchArguments = "8@%rdi 8@%rsi 8@%rdx"
+)
+
+// A Kind says what happened. Each has a probe of its own too, for other tracers.
 type Kind uint8
 
 // The kinds.
@@ -88,15 +96,17 @@ const (
 	// MaxText bounds each text. A longer one loses its middle.
 	MaxText  = 1023
 	MaxBytes = HeaderBytes + 3*(MaxText+1)
+	// MaxBatchBytes bounds the records that are sent together.
+	MaxBatchBytes = 8 << 10
 	// maxDuration keeps sums of times from overflowing. It is over two years.
 	maxDuration = 1 << 56
 )
 
 func (h *Header) bytes() []byte { return unsafe.Slice((*byte)(unsafe.Pointer(h)), HeaderBytes) }
 
-// Encode writes the record at the start of buffer, and gives it. It sets Size and Version.
-func (r *Record) Encode(buffer *[MaxBytes]byte) []byte {
-	b := buffer[:HeaderBytes]
+// Append adds the record to a batch. It sets Size and Version.
+func (r *Record) Append(batch []byte) []byte {
+	b := append(batch, make([]byte, HeaderBytes)...)
 	for _, text := range [...]string{r.Name, r.Location, r.Region} {
 		if len(text) > MaxText {
 			const half = (MaxText - len("...")) / 2
@@ -104,11 +114,9 @@ func (r *Record) Encode(buffer *[MaxBytes]byte) []byte {
 		}
 		b = append(append(b, text...), 0)
 	}
-	for len(b)%8 != 0 {
-		b = append(b, 0)
-	}
-	r.Size, r.Version = uint16(len(b)), Version
-	copy(b, r.bytes())
+	b = append(b, make([]byte, (len(batch)-len(b))&7)...)
+	r.Size, r.Version = uint16(len(b)-len(batch)), Version
+	copy(b[len(batch):], r.bytes())
 	return b
 }
 

@@ -29,16 +29,16 @@ type Ring struct {
 // RingAt views RingBytes of memory, zero at first, as a ring.
 func RingAt(memory []byte) *Ring { return (*Ring)(unsafe.Pointer(&memory[:RingBytes][0])) }
 
-// Write adds a record if there is room. It says when the reader should be woken:
+// Write adds a batch if there is room. It says when the reader should be woken:
 // as the ring becomes half full, and while it is full.
-func (r *Ring) Write(record []byte) (written, wake bool) {
-	at, size := r.written.Load(), uint64(len(record))
+func (r *Ring) Write(batch []byte) (written, wake bool) {
+	at, size := r.written.Load(), uint64(len(batch))
 	used := at - r.read.Load()
 	if used > ringCapacity-size {
 		return false, true
 	}
-	n := copy(r.data[at%ringCapacity:], record)
-	copy(r.data[:], record[n:])
+	n := copy(r.data[at%ringCapacity:], batch)
+	copy(r.data[:], batch[n:])
 	r.written.Store(at + size)
 	return true, used < ringCapacity/2 && used+size >= ringCapacity/2
 }

@@ -15,7 +15,7 @@ func sample() Record {
 		Name: "a[0:n]", Location: "main.c:12", Region: "kernel"}
 }
 
-func encode(r Record) []byte { return r.Encode(new([MaxBytes]byte)) }
+func encode(r Record) []byte { return r.Append(nil) }
 
 // Programs that are already linked depend on these.
 func TestVersionOneIsFixed(t *testing.T) {

@@ -114,6 +114,15 @@ static void restore_a_snapshot(void) {
   }
 }
 
+static void fetch_small_results(void) {
+  for (int step = 0; step < 20; step++) {
+    int counts[100];
+#pragma omp target map(from : counts)
+    counts[0] = step;
+    huge[step] = counts[0];
+  }
+}
+
 int main(void) {
   mapped_in_a_loop();
   mapped_once();
@@ -128,5 +137,6 @@ int main(void) {
   stream_in_chunks();
   hand_to_a_library();
   restore_a_snapshot();
+  fetch_small_results();
   printf("%g %g\n", a[0], d[0]);
 }

@@ -13,6 +13,7 @@ import (
 // Waste is worth a word once it happens often, or moves much.
 const (
 	often     = 10
+	veryOften = 100
 	muchBytes = 1 << 20
 )
 
@@ -45,7 +46,9 @@ func (a *advisor) advise(complete bool) []Advice {
 	all := []Advice{}
 	told := map[*Variable]bool{}
 	for v, r := range a.remapped {
-		if told[v] = r.matter(); told[v] {
+		// The host may well read each of a loop's results, and then only the allocation is wasted.
+		smallResult := v.ToDevice.Copies == 0 && v.FromDevice.Copies > 0 && r.most < veryOften && r.bytes < muchBytes
+		if told[v] = r.matter() && !smallResult; told[v] {
 			all = append(all, adviseRemapped(v, r))
 		}
 	}

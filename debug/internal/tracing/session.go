@@ -25,7 +25,7 @@ import (
 	"github.com/offcc/offcc/internal/tracewire"
 )
 
-// DefaultBufferBytes holds about 200,000 events, which one thread takes half a second to make.
+// DefaultBufferBytes holds about 150,000 events, which one thread needs a fifth of a second to make.
 const DefaultBufferBytes = 32 << 20
 
 // Options are the choices of offcc trace.

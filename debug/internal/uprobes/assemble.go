@@ -44,10 +44,12 @@ type assembler struct {
 	// label is that of the next instruction.
 	label  string
 	labels int
+	// atStake puts in R2 the number of events that going to lose loses.
+	atStake asm.Instruction
 }
 
 func (s *shared) assemble() *assembler {
-	a := &assembler{shared: s}
+	a := &assembler{shared: s, atStake: asm.Mov.Imm(asm.R2, 1)}
 	a.emit(asm.Mov.Reg(context, asm.R1))
 	return a
 }
@@ -142,7 +144,7 @@ func (a *assembler) wakeFlags(into asm.Register) {
 func (a *assembler) load(spec ebpf.ProgramSpec) (*ebpf.Program, error) {
 	if slices.ContainsFunc(a.code, func(i asm.Instruction) bool { return i.Reference() == lose }) {
 		a.mark(lose)
-		a.emit(asm.LoadMapValue(asm.R1, a.counters.FD(), lostCounter), asm.Mov.Imm(asm.R2, 1), asm.StoreXAdd(asm.R1, asm.R2, asm.DWord))
+		a.emit(asm.LoadMapValue(asm.R1, a.counters.FD(), lostCounter), a.atStake, asm.StoreXAdd(asm.R1, asm.R2, asm.DWord))
 	}
 	a.mark(done)
 	a.emit(asm.Mov.Imm(asm.R0, 0), asm.Return())

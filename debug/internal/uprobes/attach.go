@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/cilium/ebpf"
@@ -95,10 +94,13 @@ func (t *Tracer) Attach(path string) (runtime Runtime, first bool, err error) {
 }
 
 func (t *Tracer) attachTo(code *hostcode.Object, o *object) error {
-	probes, err := code.Probes("offcc")
-	if err != nil || len(probes) > 0 {
+	probes, err := code.Probes(tracewire.Provider)
+	if err != nil {
+		return err
+	}
+	if len(probes) > 0 {
 		o.runtime = WithProbes
-		return errors.Join(err, t.attachProbes(code, o, probes))
+		return t.attachProbes(code, o, probes)
 	}
 	steps := entrycalls.EntryPoints()
 	places := code.Exports(slices.AppendSeq(slices.Clone(steps), maps.Keys(entrycalls.NowaitForms()))...)
@@ -130,14 +132,13 @@ func (t *Tracer) attachTo(code *hostcode.Object, o *object) error {
 }
 
 func (t *Tracer) attachProbes(code *hostcode.Object, o *object, probes []hostcode.Probe) error {
-	var s site
-	for _, probe := range probes {
-		if !strings.HasSuffix(probe.Arguments, recordArguments) || len(probes) > 8*int(tracewire.Kinds) {
-			return fmt.Errorf("its probe %q is not one that this offcc knows: trace it with the offcc that linked it", probe.Name)
-		}
-		s.offsets, s.semaphores = append(s.offsets, probe.Offset), append(s.semaphores, probe.Semaphore)
+	i := slices.IndexFunc(probes, func(p hostcode.Probe) bool {
+		return p.Name == tracewire.BatchProbe && p.Arguments == tracewire.BatchArguments
+	})
+	if i < 0 {
+		return errors.New("its probes are not those that this offcc knows: trace it with the offcc that linked it")
 	}
-	return t.link(code, o, t.record, s)
+	return t.link(code, o, t.batch, site{offsets: []uint64{probes[i].Offset}, semaphores: []uint64{probes[i].Semaphore}})
 }
 
 // A site lists the places in a file that run one program.

@@ -28,31 +28,43 @@ func (s *shared) forkProgram() (*ebpf.Program, error) {
 	return a.load(ebpf.ProgramSpec{Name: "offcc_fork", Type: ebpf.RawTracepoint})
 }
 
-// recordArguments is how every probe of the runtime ends its list: with the record.
-const recordArguments = " 8@%r9"
+// A batchHeader precedes a batch in the ring. Padding may follow the batch.
+type batchHeader struct {
+	// bytes is not zero, which tells a batch from an entrycalls.Call.
+	bytes, process uint32
+}
 
-// recordProgram copies the runtime's record into the ring, with the process's number.
-func (s *shared) recordProgram() (*ebpf.Program, error) {
-	var header tracewire.Header
+const batchHeaderBytes = int32(unsafe.Sizeof(batchHeader{}))
+
+// batchProgram copies the runtime's records into the ring.
+func (s *shared) batchProgram() (*ebpf.Program, error) {
 	a := s.assemble()
+	a.atStake = asm.LoadMem(asm.R2, context, savedRDX, asm.DWord)
 	a.onlyMembers()
-	a.emit(asm.LoadMem(context, context, savedR9, asm.DWord))
-	a.read(asm.FnProbeReadUser, scratch, int32(unsafe.Sizeof(header.Size)), context, 0)
-	a.emit(asm.JNE.Imm(asm.R0, 0, lose), asm.LoadMem(held, asm.RFP, scratch, asm.Half))
-	// The verifier wants each reservation's size to be a constant.
-	for _, size := range []int{128, 160, 192, 224, 256, 320, 384, 512, 1024, tracewire.MaxBytes} {
-		a.unless(held, asm.JGT, int32(size), func() {
-			a.emit(asm.LoadMapPtr(asm.R1, s.events.FD()), asm.Mov.Imm(asm.R2, int32(size)), asm.Mov.Imm(asm.R3, 0),
-				asm.FnRingbufReserve.Call(), asm.JEq.Imm(asm.R0, 0, lose), asm.Mov.Reg(work, asm.R0))
-			// A failed read leaves zeros, which the reader counts as a loss.
-			a.emit(asm.Mov.Reg(asm.R1, work), asm.Mov.Reg(asm.R2, held), asm.Mov.Reg(asm.R3, context), asm.FnProbeReadUser.Call(),
-				asm.StoreMem(work, int16(unsafe.Offsetof(header.Process)), process, asm.Word))
-			a.wakeFlags(asm.R2)
-			a.emit(asm.Mov.Reg(asm.R1, work), asm.FnRingbufSubmit.Call(), asm.Ja.Label(done))
-		})
+	a.emit(asm.LoadMem(held, context, savedRSI, asm.DWord), asm.JEq.Imm(held, 0, done))
+	// The verifier wants each reservation's size to be a constant. These are 192, 256, 384, 512 and so on.
+	for power := int32(256); power <= tracewire.MaxBatchBytes; power *= 2 {
+		for _, size := range []int32{power / 4 * 3, power} {
+			a.unless(held, asm.JGT, size, func() { a.copyBatch(size) })
+		}
 	}
 	a.emit(asm.Ja.Label(lose))
-	return a.load(s.uprobeSpec("offcc_record"))
+	return a.load(s.uprobeSpec("offcc_batch"))
+}
+
+func (a *assembler) copyBatch(room int32) {
+	var header batchHeader
+	a.emit(asm.LoadMapPtr(asm.R1, a.events.FD()), asm.Mov.Imm(asm.R2, batchHeaderBytes+room), asm.Mov.Imm(asm.R3, 0),
+		asm.FnRingbufReserve.Call(), asm.JEq.Imm(asm.R0, 0, lose), asm.Mov.Reg(work, asm.R0),
+		asm.StoreMem(work, int16(unsafe.Offsetof(header.bytes)), held, asm.Word),
+		asm.StoreMem(work, int16(unsafe.Offsetof(header.process)), process, asm.Word),
+		asm.Mov.Reg(asm.R1, work), asm.Add.Imm(asm.R1, batchHeaderBytes), asm.Mov.Reg(asm.R2, held),
+		asm.LoadMem(asm.R3, context, savedRDI, asm.DWord), asm.FnProbeReadUser.Call())
+	a.unless(asm.R0, asm.JEq, 0, func() {
+		a.emit(asm.Mov.Reg(asm.R1, work), asm.Mov.Imm(asm.R2, 0), asm.FnRingbufDiscard.Call(), asm.Ja.Label(lose))
+	})
+	a.wakeFlags(asm.R2)
+	a.emit(asm.Mov.Reg(asm.R1, work), asm.FnRingbufSubmit.Call(), asm.Ja.Label(done))
 }
 
 func (s *shared) uprobeSpec(name string) ebpf.ProgramSpec {

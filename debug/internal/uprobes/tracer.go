@@ -65,7 +65,7 @@ type Config struct {
 	OldLinks bool
 	Record   func(*tracewire.Record)
 	Call     func(*entrycalls.Call)
-	// Refuse takes the reason why a process's record can't be read.
+	// Refuse takes the reason why some of a process's records can't be read.
 	Refuse func(process uint32, err error)
 }
 
@@ -74,13 +74,12 @@ type Tracer struct {
 	shared
 	Config
 	membership *ebpf.Memory
-	record     *ebpf.Program
+	batch      *ebpf.Program
 	// calls loads the programs for entry points, by step.
 	calls  func() ([]*ebpf.Program, error)
 	reader *ringbuf.Reader
-	// reading gives the reader's failure as it ends. unread is its count of refused records.
+	// reading gives the reader's failure as it ends.
 	reading chan error
-	unread  uint64
 
 	// attaching guards objects, which is nil once the tracer is closed.
 	attaching sync.Mutex
@@ -135,10 +134,10 @@ func (t *Tracer) open() (err error) {
 	if err := t.checkUprobes(); err != nil {
 		return err
 	}
-	if t.record, err = t.recordProgram(); err != nil {
+	if t.batch, err = t.batchProgram(); err != nil {
 		return err
 	}
-	t.own(t.record)
+	t.own(t.batch)
 	if err := t.followForks(); err != nil {
 		return err
 	}
@@ -213,17 +212,20 @@ func (t *Tracer) read() error {
 }
 
 func (t *Tracer) deliver(data []byte, record *tracewire.Record, call *entrycalls.Call) {
-	if len(data) < 4 || binary.NativeEndian.Uint32(data) != 0 {
-		if err := record.Decode(data); err != nil {
-			t.unread++
-			t.Refuse(record.Process, err)
-		} else {
-			t.Record(record)
+	header := batchHeader{binary.NativeEndian.Uint32(data), binary.NativeEndian.Uint32(data[4:])}
+	if header.bytes == 0 {
+		if call.Decode(data) == nil {
+			t.Call(call)
 		}
-	} else if call.Decode(data) == nil && call.Time != 0 {
-		t.Call(call)
-	} else {
-		t.unread++
+		return
+	}
+	for batch := data[batchHeaderBytes:][:header.bytes]; len(batch) > 0; batch = batch[record.Size:] {
+		if err := record.Decode(batch); err != nil {
+			t.Refuse(header.process, err)
+			return
+		}
+		record.Process = header.process
+		t.Record(record)
 	}
 }
 
@@ -240,9 +242,8 @@ func (t *Tracer) Close() (lost uint64, err error) {
 	closeAll(links)
 	if err = t.reader.Flush(); err == nil {
 		err = <-t.reading
-		lost = t.unread
 	}
-	lost += t.counter(lostCounter)
+	lost = t.counter(lostCounter)
 	closeAll(t.closers)
 	return lost, err
 }

@@ -19,7 +19,7 @@ type Queue struct {
 	stream  backend.Stream
 	pending bool
 	launch  backend.Launch
-	// recorder is nil until somebody traces.
+	// recorder is nil until a construct is traced.
 	recorder *trace.Recorder
 }
 
@@ -58,7 +58,10 @@ func (q *Queue) Finish(err error) error {
 		q.stream.Release()
 		q.stream = nil
 	}
-	q.Region = ""
+	if q.recorder != nil {
+		q.recorder.Finish()
+	}
+	q.Region, q.recorder = "", nil
 	return err
 }
 

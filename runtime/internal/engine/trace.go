@@ -12,7 +12,7 @@ import (
 
 func (q *Queue) newRecord(start tracewire.Time, kind EventKind, name string) tracewire.Record {
 	if q.recorder == nil {
-		q.recorder = new(trace.Recorder)
+		q.recorder = trace.NewRecorder()
 	}
 	return tracewire.Record{Header: tracewire.Header{Kind: kind, Start: start, Device: int32(q.Device.Number)}, Name: name}
 }
@@ -39,9 +39,9 @@ func (q *Queue) traceMemory(start tracewire.Time, kind EventKind, v Variable, ad
 func (q *Queue) launchTraced(k *Kernel, r *resolvedKernel) error {
 	record := q.newRecord(0, KernelLaunch, k.Name)
 	record.Location, record.Grid, record.Block = trace.Location(q.Location), q.launch.Grid, q.launch.Block
-	q.recorder.Launch(&record)
+	start := q.recorder.Launch(&record)
 	err := q.launchAndWait(r)
-	record.Kind, record.Duration = KernelDone, trace.Since(record.Start)
+	record.Kind, record.Duration = KernelDone, trace.Since(start)
 	if timer, ok := q.stream.(backend.KernelTimer); ok && err == nil {
 		// A clock that fails must not fail the program: the host's time stands in.
 		if ran, err := timer.KernelTime(); err == nil {

@@ -4,7 +4,6 @@ import (
 	"hash/crc32"
 	"slices"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/offcc/offcc/internal/tracewire"
@@ -23,7 +22,7 @@ type pendingCopy struct {
 // so it is reported by Waited, and its texts and data must last until then.
 func (r *Recorder) Copy(record *tracewire.Record, data []byte) {
 	if len(r.copies) == maxPending {
-		r.flush(0, false)
+		r.reportCopies(0, false)
 	}
 	r.copies = append(r.copies, pendingCopy{*record, data})
 }
@@ -37,11 +36,13 @@ func (r *Recorder) Waiting() tracewire.Time {
 }
 
 // Waited reports the copies that a wait has ended.
-func (r *Recorder) Waited(start tracewire.Time, succeeded bool) { r.flush(Since(start), succeeded) }
+func (r *Recorder) Waited(start tracewire.Time, succeeded bool) {
+	r.reportCopies(Since(start), succeeded)
+}
 
-// flush shares the wait among the copies by their sizes, and lays them end to
-// end. Waiting for each in turn would be exact, but would slow the program.
-func (r *Recorder) flush(wait time.Duration, arrived bool) {
+// reportCopies shares the wait among the copies by their sizes, and lays them end
+// to end. Waiting for each in turn would be exact, but would slow the program.
+func (r *Recorder) reportCopies(wait time.Duration, arrived bool) {
 	if len(r.copies) == 0 {
 		return
 	}
@@ -49,16 +50,16 @@ func (r *Recorder) flush(wait time.Duration, arrived bool) {
 	for i := range r.copies {
 		total += float64(r.copies[i].Bytes + 1)
 	}
-	thread, delay := uint32(syscall.Gettid()), time.Duration(0)
+	var delay time.Duration
 	for i := range r.copies {
 		c := &r.copies[i]
 		share := time.Duration(float64(wait) * float64(c.Bytes+1) / total)
-		c.Thread, c.Start, c.Duration = thread, c.Start+tracewire.Time(delay), c.Duration+share
+		c.Start, c.Duration = c.Start+tracewire.Time(delay), c.Duration+share
 		delay += share
 		if arrived && len(c.data) >= tracewire.MinDigestBytes && digests.allow(extent{c.Host, c.Bytes}, c.Start) {
 			c.Digest = 1<<32 | tracewire.Digest(crc32.ChecksumIEEE(c.data))
 		}
-		r.emit(&c.Record)
+		r.Report(&c.Record)
 	}
 	clear(r.copies)
 	r.copies = r.copies[:0]
@@ -67,7 +68,7 @@ func (r *Recorder) flush(wait time.Duration, arrived bool) {
 // A digest lets the tracer prove that data came back unchanged, but reading all
 // data again would double the time of large copies. These ration it.
 const (
-	// freeDigestBytes cost less than the event itself.
+	// freeDigestBytes cost about as much as the rest of an event.
 	freeDigestBytes = 4 << 10
 	maxDigestBytes  = 256 << 20
 	// The allowance starts full, and grows back in about a thousandth of the time.

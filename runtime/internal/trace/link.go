@@ -129,17 +129,17 @@ func receiveRing(socket int) (int, error) {
 }
 
 // write waits while the ring is full and the tracer is there to empty it.
-func (l *link) write(record []byte) {
+func (l *link) write(batch []byte, count uint64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for !l.ring.Closed.Load() {
-		written, wake := l.ring.Write(record)
+		written, wake := l.ring.Write(batch)
 		reached := wake && l.wake()
 		if written {
 			return
 		}
 		if !reached {
-			l.ring.Lost.Add(1)
+			l.ring.Lost.Add(count)
 			return
 		}
 		time.Sleep(200 * time.Microsecond)

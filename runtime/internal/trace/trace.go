@@ -1,15 +1,13 @@
 // Package trace hands the runtime's events to whoever listens: to the USDT
 // probes, and to an offcc trace that has no eBPF.
 //
-// While nobody listens, Begin reads three words, and nothing else here runs.
+// While nobody listens, Begin reads four words, and nothing else here runs.
 // The functions are safe for concurrent use. A Recorder belongs to one
 // goroutine at a time.
 package trace
 
 /*
 #cgo CFLAGS: -Wall -Werror
-#cgo noescape offcc_trace_fire
-#cgo nocallback offcc_trace_fire
 #include "probes.h"
 */
 import "C"
@@ -26,13 +24,16 @@ import (
 	"github.com/offcc/offcc/internal/tracewire"
 )
 
-var semaphores = (*[tracewire.Kinds / 4]atomic.Uint64)(unsafe.Pointer(&C.offcc_trace_semaphores))
+// semaphores has four to a word.
+var semaphores = (*[3]atomic.Uint64)(unsafe.Pointer(&C.offcc_trace_semaphores))
 
-func probed() bool { return semaphores[0].Load()|semaphores[1].Load() != 0 }
+const batchProbe = tracewire.Kinds
+
+func probed(probe tracewire.Kind) bool { return uint16(semaphores[probe/4].Load()>>(probe%4*16)) != 0 }
 
 // Begin gives the time at which an operation starts, or zero if nobody listens.
 func Begin() tracewire.Time {
-	if !probed() && recording.Load() == nil {
+	if semaphores[0].Load()|semaphores[1].Load()|semaphores[2].Load() == 0 && recording.Load() == nil {
 		return 0
 	}
 	return now()
@@ -51,44 +52,76 @@ func now() tracewire.Time {
 	return system + tracewire.Time(time.Since(own))
 }
 
-// A Recorder reports the events of one queue.
-type Recorder struct {
-	// copies have been started, and not waited for.
-	copies []pendingCopy
-	buffer [tracewire.MaxBytes]byte
-}
-
-// Launch reports a kernel that is about to start, and sets the record's Start.
-func (r *Recorder) Launch(record *tracewire.Record) {
-	r.flush(0, false)
-	record.Kind, record.Start, record.Thread = tracewire.KernelLaunch, now(), uint32(syscall.Gettid())
-	r.emit(record)
-}
-
 // Since gives the time that has passed since Begin or Launch.
 func Since(start tracewire.Time) time.Duration { return time.Duration(now() - start) }
 
-// Report reports an operation whose Duration is set.
-func (r *Recorder) Report(record *tracewire.Record) {
-	if record.Thread == 0 {
-		record.Thread = uint32(syscall.Gettid())
-	}
-	r.emit(record)
+// A Recorder reports the events of one construct. A probe that somebody listens
+// to costs microseconds, so offcc trace gets them in batches: as a kernel
+// starts, since that may never end, and at Finish.
+type Recorder struct {
+	thread uint32
+	// copies have been started, and not waited for.
+	copies []pendingCopy
+	// batch holds count records.
+	batch []byte
+	count uint64
 }
 
-func (r *Recorder) emit(record *tracewire.Record) {
-	encoded := record.Encode(&r.buffer)
-	if link := recording.Load(); link != nil {
-		link.write(encoded)
+var recorders = sync.Pool{New: func() any { return &Recorder{batch: make([]byte, 0, tracewire.MaxBatchBytes)} }}
+
+// NewRecorder gives a recorder for the calling thread, until Finish.
+func NewRecorder() *Recorder {
+	r := recorders.Get().(*Recorder)
+	r.thread = uint32(C.offcc_trace_thread())
+	return r
+}
+
+// Finish sends what is left.
+func (r *Recorder) Finish() {
+	r.reportCopies(0, false)
+	r.send()
+	recorders.Put(r)
+}
+
+// Launch reports a kernel that is about to start, and sets the record's Start. It
+// gives the time after that, from which to measure the kernel.
+func (r *Recorder) Launch(record *tracewire.Record) tracewire.Time {
+	r.reportCopies(0, false)
+	record.Start = now()
+	r.Report(record)
+	r.send()
+	return now()
+}
+
+// Report reports an event that needs no more than its thread.
+func (r *Recorder) Report(record *tracewire.Record) {
+	if len(r.batch) > tracewire.MaxBatchBytes-tracewire.MaxBytes {
+		r.send()
 	}
-	if !probed() {
+	start := len(r.batch)
+	record.Thread = r.thread
+	r.batch, r.count = record.Append(r.batch), r.count+1
+	if !probed(record.Kind) {
 		return
 	}
-	name := encoded[tracewire.HeaderBytes:]
+	name := r.batch[start+tracewire.HeaderBytes:]
 	location := name[bytes.IndexByte(name, 0)+1:]
-	C.offcc_trace_fire(C.int(record.Kind), C.int64_t(record.Device), C.uint64_t(record.Bytes),
+	C.offcc_trace_event(C.int(record.Kind), C.int64_t(record.Device), C.uint64_t(record.Bytes),
 		(*C.char)(unsafe.Pointer(&name[0])), (*C.char)(unsafe.Pointer(&location[0])),
-		C.int64_t(cmp.Or(record.DeviceTime, record.Duration)), unsafe.Pointer(&encoded[0]))
+		C.int64_t(cmp.Or(record.DeviceTime, record.Duration)), C.uint64_t(record.Addr))
+}
+
+func (r *Recorder) send() {
+	if r.count == 0 {
+		return
+	}
+	if link := recording.Load(); link != nil {
+		link.write(r.batch, r.count)
+	}
+	if probed(batchProbe) {
+		C.offcc_trace_batch(unsafe.Pointer(&r.batch[0]), C.uint64_t(len(r.batch)), C.uint64_t(r.count))
+	}
+	r.batch, r.count = r.batch[:0], 0
 }
 
 func probesAddress() uint64 { return uint64(C.offcc_trace_probes_address()) }
