@@ -109,7 +109,8 @@ func (p *devicePass) argv() ([]string, error) {
 	if argv, err = p.withoutPrecompiled(argv); err != nil {
 		return nil, err
 	}
-	argv = includeOnce(argv)
+	// No back end follows, so freeing the syntax tree first would only take time.
+	argv = slices.DeleteFunc(includeOnce(argv), func(word string) bool { return word == "-clear-ast-before-backend" })
 	// Preprocessed text has every header already.
 	for p.input.PreprocessedFrom() != "" && slices.Contains(argv, "-include") {
 		argv, _ = cutValue(argv, "-include")

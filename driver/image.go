@@ -193,7 +193,7 @@ func (d *deviceLink) planFinish(generate *plan.Job) (*plan.Job, []imageFile, err
 	if d.target.Vendor == device.AMDGPU {
 		image := d.temporary(".hsaco")
 		argv := slices.Concat([]string{linker}, device.ImageLinkArgs(d.target, d.job.Output, image), extra)
-		command := &plan.Command{Argv: argv, Report: d.log.add, ResponseFile: true, Unlisted: true}
+		command := &plan.Command{Argv: argv, Report: d.log.add, ResponseFile: true, Unlisted: true, Preload: true}
 		return &plan.Job{Name: name, Needs: []*plan.Job{generate}, Command: command}, []imageFile{{offload.Object, image}}, nil
 	}
 	// clang's driver knows where the C library is. It is asked before the object exists, so that goes by -Xlinker.

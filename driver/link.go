@@ -127,6 +127,10 @@ func (b *build) planLink(units []*unit) (*plan.Job, error) {
 	}
 	l.query = newQuery("the host link", append(argv, "-Xlinker", runtimeMarker), b.runner.Log)
 	l.cacheQuery()
+	if len(units) == 1 && units[0].wantsPreamble() {
+		// Until the host pass ends, it would only take a core from that or from the preamble.
+		l.query.job.Needs = append(l.query.job.Needs, units[0].frontEnd)
+	}
 
 	// The device link starts as soon as the device code is known, while the host's back ends still run.
 	known := &plan.Job{Needs: []*plan.Job{l.query.job}, Then: func(context.Context) ([]*plan.Job, error) {

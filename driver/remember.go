@@ -143,6 +143,22 @@ func (u *unit) readAheadJob(lookup *plan.Job) *plan.Job {
 	}}
 }
 
+// surveyJob reads what the host pass has listed, while the device passes run.
+func (u *unit) surveyJob(listed *plan.Job, when *plan.Condition) *plan.Job {
+	return &plan.Job{Needs: []*plan.Job{listed}, When: &plan.Condition{Holds: when.Holds}, Do: func(context.Context) error {
+		var paths []string
+		if u.cacheable() {
+			paths = u.inputs.paths
+		} else if u.wantsPreamble() {
+			paths = u.inputs.ownPaths()
+		}
+		for _, path := range paths {
+			u.survey.header(path)
+		}
+		return nil
+	}}
+}
+
 // remember stores a compile's result, unless it may differ next time.
 func (u *unit) remember(output, images []byte) {
 	if !u.cacheable() {

@@ -74,6 +74,9 @@ func (u *unit) planSource(after *plan.Job) error {
 		half.job = u.planNames(target.String(), raw, half.path, rawIR, u.emitsDeviceText(), compile, hasOffload)
 		halves = append(halves, half)
 	}
+	if len(halves) > 0 && !u.flang {
+		halves[0].job = plan.Group(halves[0].job, u.surveyJob(decided, hasOffload))
+	}
 	if o.DeviceOnly {
 		return u.planDeviceOnly(halves)
 	}

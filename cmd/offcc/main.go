@@ -31,7 +31,8 @@ func main() {
 	}
 	invocation := newInvocation(os.Args[0], os.Args[1:])
 	invocation.Exec = func(argv []string) error { return execute(argv[0], argv) }
-	err := compile(invocation)
+	// The signals stay caught, since the process is about to end.
+	err := compile(invocation, make(chan os.Signal, len(buildSignals)))
 	if errors.Is(err, driver.ErrHelp) {
 		_, err = fmt.Print(help())
 	}
@@ -60,12 +61,13 @@ func (s status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 // cleanUpTime bounds the wait for a build to stop, which may be stuck reading a terminal.
 const cleanUpTime = 3 * time.Second
 
-// compile runs the driver, and lets it clean up if a signal comes.
-func compile(invocation *driver.Invocation) error {
+var buildSignals = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE}
+
+// compile runs the driver, and lets it clean up if a signal comes. It leaves those going to signals.
+func compile(invocation *driver.Invocation, signals chan os.Signal) error {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
-	signals := catchSignals(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	defer signal.Stop(signals)
+	notify(signals, buildSignals)
 	done := make(chan error, 1)
 	go func() { done <- driver.Run(ctx, invocation) }()
 	for {
@@ -91,12 +93,16 @@ func compile(invocation *driver.Invocation) error {
 // catchSignals leaves alone those that are ignored, as under nohup.
 func catchSignals(list ...os.Signal) chan os.Signal {
 	signals := make(chan os.Signal, len(list))
+	notify(signals, list)
+	return signals
+}
+
+func notify(signals chan os.Signal, list []os.Signal) {
 	for _, s := range list {
 		if !signal.Ignored(s) {
 			signal.Notify(signals, s)
 		}
 	}
-	return signals
 }
 
 func exit(err error) {

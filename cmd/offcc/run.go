@@ -82,10 +82,13 @@ func run(ctx *cli.Context) error {
 	}
 	invocation := newInvocation(name, append(slices.Clip(inputs), "-o", program))
 	invocation.DefaultTarget = defaultTarget()
-	if err := compile(invocation); errors.Is(err, driver.ErrHelp) {
+	signals := make(chan os.Signal, len(buildSignals))
+	failure := compile(invocation, signals)
+	signal.Stop(signals)
+	if errors.Is(failure, driver.ErrHelp) {
 		return cli.ShowSubcommandHelp(ctx)
-	} else if err != nil {
-		return err
+	} else if failure != nil {
+		return failure
 	}
 	if !isProgram(program) {
 		return errors.New("these flags build no program, so there is nothing to run")

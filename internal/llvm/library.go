@@ -123,8 +123,7 @@ func call(name string, args ...uintptr) uintptr {
 		}
 		process.symbols[name] = address
 	}
-	result, _, _ := purego.SyscallN(address, args...)
-	return result
+	return invoke(address, args)
 }
 
 // callInt is call for a 32-bit result, whose register's upper half is garbage.

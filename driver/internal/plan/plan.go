@@ -56,6 +56,8 @@ type Command struct {
 	// Query says that it changes nothing, and that planning needs its answer,
 	// so it runs even when the plan is only printed.
 	Query bool
+	// Preload says that it is one of LLVM's programs, whose start-up may overlap its job's needs.
+	Preload bool
 	// Residence, if set, lets it share a process with other commands.
 	Residence *Residence
 }
@@ -133,7 +135,7 @@ func (r *Runner) print(ctx context.Context, job *Job, when *Condition, seen map[
 		}
 		return r.print(ctx, Group(jobs...), when, seen)
 	case job.Command != nil && job.Command.Query:
-		return r.execute(ctx, job.Name, job.Command)
+		return r.execute(ctx, job.Name, job.Command, nil)
 	case job.Command != nil:
 		r.Log(fmt.Appendf(nil, "%s\n%s\n", heading, job.Command))
 	case job.Name != "":

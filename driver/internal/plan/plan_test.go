@@ -125,3 +125,20 @@ func TestResidentServesCommandsInTurn(t *testing.T) {
 		t.Errorf("error is %v, and log is %q", err, log)
 	}
 }
+
+func TestPreloadedCommandWaitsForItsNeeds(t *testing.T) {
+	for need, want := range map[string]string{"echo need >&2": "need\nran\n", "echo need >&2; false": "need\n"} {
+		r, log := newRunner(t)
+		r.Slots = NewSlots("", 3)
+		pipe := filepath.Join(t.TempDir(), "pipe")
+		if err := unix.Mkfifo(pipe, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		// The need can't end until the command has started, which then reads its response file.
+		job := shell("job", `echo >`+pipe+`; read arguments <"${0#@}"; echo ran >&2`)
+		job.Needs, job.Command.Preload = []*Job{shell("need", "timeout 60 cat "+pipe+" >/dev/null && "+need)}, true
+		if err := r.Run(t.Context(), job); log.String() != want {
+			t.Errorf("error is %v, and log is %q", err, log)
+		}
+	}
+}

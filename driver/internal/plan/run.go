@@ -77,6 +77,12 @@ func (e *ExitError) Error() string {
 // the failed one, so that one build reports the errors of every source.
 func (r *Runner) Run(ctx context.Context, root *Job) error {
 	r.outcomes = map[*Job]*outcome{}
+	// Package os tries out pidfds with a process of its own at first need, which is then past when the first job starts.
+	go func() {
+		if self, err := os.FindProcess(os.Getpid()); err == nil {
+			_ = self.Release()
+		}
+	}()
 	r.runAll(ctx, []*Job{root})
 	r.finish()
 	if ctx.Err() != nil {
@@ -116,6 +122,11 @@ func (r *Runner) runAll(ctx context.Context, jobs []*Job) bool {
 }
 
 func (r *Runner) runOne(ctx context.Context, job *Job) bool {
+	var early *preloaded
+	if job.Command != nil && job.Command.Preload {
+		early = r.preload(job.Command)
+		defer early.abandon()
+	}
 	if !r.runAll(ctx, job.Needs) || ctx.Err() != nil {
 		return false
 	}
@@ -125,7 +136,7 @@ func (r *Runner) runOne(ctx context.Context, job *Job) bool {
 	var err error
 	switch {
 	case job.Command != nil:
-		err = r.execute(ctx, job.Name, job.Command)
+		err = r.execute(ctx, job.Name, job.Command, early)
 	case job.Do != nil:
 		err = job.Do(ctx)
 	case job.Then != nil:
@@ -142,7 +153,7 @@ func (r *Runner) runOne(ctx context.Context, job *Job) bool {
 	return err == nil
 }
 
-func (r *Runner) execute(ctx context.Context, name string, c *Command) error {
+func (r *Runner) execute(ctx context.Context, name string, c *Command, early *preloaded) error {
 	argv := c.Argv
 	if c.ResponseFile && ArgvBytes(argv) > MaxArgvBytes {
 		path, err := r.writeResponseFile(argv[1:])
@@ -164,9 +175,13 @@ func (r *Runner) execute(ctx context.Context, name string, c *Command) error {
 	var cmd *exec.Cmd
 	var diagnostics []byte
 	var err error
-	if c.Residence != nil {
+	switch {
+	case early != nil:
+		cmd = early.cmd
+		diagnostics, err = r.proceed(ctx, early, starting)
+	case c.Residence != nil:
 		cmd, diagnostics, err = r.serve(ctx, c, starting)
-	} else {
+	default:
 		cmd = exec.Command(argv[0], argv[1:]...)
 		diagnostics, err = r.runOnce(ctx, c, cmd, starting)
 	}
