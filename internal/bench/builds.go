@@ -31,7 +31,8 @@ func buildRows() (rows []row) {
 	}
 	return append(rows,
 		row{"no-offload/c", func(b *bench) ([]result, error) { return b.plainCompile(b.source("bench/plain.c"), 10*b.runs) }},
-		row{"no-offload/c++", func(b *bench) ([]result, error) { return b.plainCompile(b.source("bench/plain.cpp"), b.runs) }})
+		row{"no-offload/c++", func(b *bench) ([]result, error) { return b.plainCompile(b.source("bench/plain.cpp"), b.runs) }},
+		row{"many-objects", (*bench).manyObjects}, row{"first-build", (*bench).firstBuild})
 }
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
@@ -133,6 +134,54 @@ func (b *bench) plainCompile(source string, runs int) ([]result, error) {
 	return []result{{"time", "clang 22", "ms", times[0][0], times[1][0], goal{ratioAtMost, 1.15}}}, nil
 }
 
+// manyObjects times the link alone, which is where both compilers generate device code.
+func (b *bench) manyObjects() ([]result, error) {
+	const count = 32
+	source := b.source("bench/part.c")
+	offcc, clang := b.offccFor(source).with(offloadFlags(amd)...), b.clang19For(source).with(offloadFlags(amd)...)
+	ours, theirs := offcc.with("-lm", "-o", "ours"), clang.with("-lm", "-o", "theirs")
+	for i := range count {
+		flags := []string{fmt.Sprint("-DPART=", i), fmt.Sprint("-DPARTS=", count), "-c", fmt.Sprint(i, ".c"), "-o"}
+		// A kernel is named after its file, so each part needs one of its own.
+		text, err := os.ReadFile(source)
+		if err == nil {
+			err = os.WriteFile(b.path(fmt.Sprint(i, ".c")), text, 0o644)
+		}
+		if err == nil {
+			err = runAll(offcc.with(flags...).with(fmt.Sprint(i, "-ours.o")), clang.with(flags...).with(fmt.Sprint(i, "-theirs.o")))
+		}
+		if err != nil {
+			return nil, err
+		}
+		ours, theirs = ours.with(fmt.Sprint(i, "-ours.o")), theirs.with(fmt.Sprint(i, "-theirs.o"))
+	}
+	if err := runAll(ours, theirs); err != nil {
+		return nil, err
+	}
+	times, err := medians(min(b.runs, 3), timeOf(ours), timeOf(theirs))
+	if err != nil {
+		return nil, err
+	}
+	_, err = imageOf(b.path("theirs"), amd)
+	if err = errors.Join(err, runAll(b.command("./ours").in("OFFCC_DEVICE="+emulatorOf(amd)))); err != nil {
+		return nil, err
+	}
+	return []result{{what: "link time", peer: "clang 19", unit: "ms", ours: times[0][0], theirs: times[1][0]}}, nil
+}
+
+// firstBuild times the one build that makes offcc's runtimes, with nothing in Go's cache either.
+func (b *bench) firstBuild() ([]result, error) {
+	source := b.source("programs/saxpy.c")
+	built, err := b.offccFor(source).with(offloadFlags(amd)...).with(source, "-o", "ours").in("OFFCC_RUNTIMES="+b.path("runtimes"), "GOCACHE="+b.path("go")).run()
+	if err == nil {
+		err = checkOurs(b.path("ours"), source, amd)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return []result{{what: "time", unit: "s", ours: built.elapsed.Seconds()}}, nil
+}
+
 func emulatorOf(arch string) string {
 	if strings.HasPrefix(arch, "sm_") {
 		return "emu:nvptx"
@@ -140,23 +189,39 @@ func emulatorOf(arch string) string {
 	return "emu:amdgcn"
 }
 
+func outputOf(source string) (string, error) {
+	text, err := os.ReadFile(strings.TrimSuffix(source, filepath.Ext(source)) + ".out")
+	return string(text), err
+}
+
+func checkOurs(program, source, arch string) error {
+	want, err := outputOf(source)
+	if err != nil {
+		return err
+	}
+	if err := programs.Run(commandLimit, []string{"OFFCC_DEVICE=" + emulatorOf(arch)}, program).Check(want); err != nil {
+		return fmt.Errorf("offcc's program, for %s: %w", arch, err)
+	}
+	return nil
+}
+
 // checkPrograms runs offcc's program on the emulator of each architecture. The
 // peer's images need a GPU, so it must hold them, and is run on the host.
 func (b *bench) checkPrograms(source string, archs ...string) error {
-	want, err := os.ReadFile(strings.TrimSuffix(source, filepath.Ext(source)) + ".out")
+	want, err := outputOf(source)
 	if err != nil {
 		return err
 	}
 	for _, arch := range archs {
-		if err := programs.Run(commandLimit, []string{"OFFCC_DEVICE=" + emulatorOf(arch)}, b.path("ours")).Check(string(want)); err != nil {
-			return fmt.Errorf("offcc's program, for %s: %w", arch, err)
+		if err := checkOurs(b.path("ours"), source, arch); err != nil {
+			return err
 		}
 		if _, err := imageOf(b.path("theirs"), arch); err != nil {
 			return err
 		}
 	}
 	got, err := b.command("./theirs").in(b.peers.libraryPath(), "OMP_TARGET_OFFLOAD=disabled").run()
-	if onHost := strings.Replace(string(want), "on device 1", "on device 0", 1); err == nil && got.stdout != onHost {
+	if onHost := strings.Replace(want, "on device 1", "on device 0", 1); err == nil && got.stdout != onHost {
 		err = fmt.Errorf("the peer's program printed\n%sand should print\n%s", got.stdout, onHost)
 	}
 	return err
