@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"os/exec"
 	"slices"
@@ -14,8 +13,6 @@ import (
 	"sync"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/offcc/offcc/internal/files"
 )
@@ -217,18 +214,21 @@ func (r *Runner) runOnce(ctx context.Context, c *Command, cmd *exec.Cmd, startin
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	if c.Query {
-		// clang prints its commands a byte at a time, and through a pipe each would wake this process.
-		if fd, err := unix.MemfdCreate("offcc-query", unix.MFD_CLOEXEC); err == nil {
-			file := os.NewFile(uintptr(fd), "")
-			defer files.Close(file)
-			cmd.Stderr = file
-			err = r.spawn(ctx, cmd, starting)
-			diagnostics, _ = io.ReadAll(io.NewSectionReader(file, 0, math.MaxInt64))
-			return diagnostics, err
-		}
+		cmd.Stderr = unhurried{&stderr}
 	}
 	err = r.spawn(ctx, cmd, starting)
 	return stderr.Bytes(), err
+}
+
+// unhurried lets text gather in a pipe. clang prints its commands a byte at a
+// time, and waking this process for each would cost more than the planning.
+type unhurried struct{ io.Writer }
+
+func (u unhurried) Write(text []byte) (int, error) {
+	if len(text) < 1024 {
+		time.Sleep(time.Millisecond / 2)
+	}
+	return u.Writer.Write(text)
 }
 
 // explain tells a refusal from a crash. A worker that LLVM crashes prints Go's
