@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/offcc/offcc"
+	"github.com/offcc/offcc/debug"
 	"github.com/offcc/offcc/internal/cache"
 	"github.com/offcc/offcc/internal/files"
 	"github.com/offcc/offcc/internal/toolchain"
@@ -64,6 +65,7 @@ func doctor(ctx *cli.Context) error {
 		}
 	}
 	c.add("other devices", "emu:amdgcn, emu:nvptx, cpu", required, "")
+	c.checkTracing()
 	switch results, err := cache.Open(); {
 	case err != nil:
 		c.add("cache", "", required, err.Error())
@@ -76,6 +78,14 @@ func doctor(ctx *cli.Context) error {
 		return err
 	}
 	return errors.New("something that offcc needs is missing")
+}
+
+func (c *checkup) checkTracing() {
+	if err := debug.CheckEBPF(); err != nil {
+		c.add("eBPF", "", optional, err.Error()+"\nnote: offcc trace works without it, but for -p and programs on libomptarget; sudo allows those")
+	} else {
+		c.add("eBPF", "offcc trace can attach to running programs", optional, "")
+	}
 }
 
 func noGPU(backend string, reason error) string {

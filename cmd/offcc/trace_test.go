@@ -312,18 +312,19 @@ func BenchmarkTrace(b *testing.B) {
 				if len(way) > 1 {
 					argv = slices.Concat([]string{testbuild.Offcc(b)}, way[1:], []string{"-o", filepath.Join(b.TempDir(), "trace.html"), "--"}, argv)
 				}
-				var total float64
+				var means, medians float64
 				for b.Loop() {
 					cmd := command(b, argv...)
 					cmd.Stderr = io.Discard
 					output, err := cmd.Output()
 					must(b, err)
-					var microseconds float64
-					_, err = fmt.Sscan(string(output), &microseconds)
+					var mean, median float64
+					_, err = fmt.Sscanf(string(output), "%f us per launch, median %f", &mean, &median)
 					must(b, err)
-					total += microseconds
+					means, medians = means+mean, medians+median
 				}
-				b.ReportMetric(total/float64(b.N), "us/launch")
+				b.ReportMetric(means/float64(b.N), "mean-us/launch")
+				b.ReportMetric(medians/float64(b.N), "median-us/launch")
 			})
 		}
 	}

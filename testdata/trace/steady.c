@@ -1,5 +1,5 @@
 // steady LAUNCHES MICROSECONDS runs kernels that each take that long by the device's
-// clock, and prints the host's time for one. Each launch makes six events.
+// clock, and prints the host's mean and median times for one. Each makes six events.
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,13 +16,21 @@ static int launch(double seconds) {
   return data[0];
 }
 
+static int ascending(const void *a, const void *b) { return (*(float *)a > *(float *)b) - (*(float *)a < *(float *)b); }
+
 int main(int argc, char **argv) {
-  if (argc != 3)
+  if (argc != 3 || atoi(argv[1]) < 2)
     return 2;
-  int launches = atoi(argv[1]), on_device = launch(0);
-  double seconds = atof(argv[2]) * 1e-6, start = omp_get_wtime();
-  for (int i = 1; i < launches; i++)
+  // The first launch starts the runtime, and is not timed.
+  int timed = atoi(argv[1]) - 1, on_device = launch(0);
+  float *times = calloc(timed, sizeof *times);
+  double seconds = atof(argv[2]) * 1e-6, start = omp_get_wtime(), last = start;
+  for (int i = 0; i < timed; i++) {
     on_device = launch(seconds);
-  printf("%.3f us per launch\n", (omp_get_wtime() - start) * 1e6 / (launches - 1));
-  return on_device != launches;
+    double now = omp_get_wtime();
+    times[i] = now - last, last = now;
+  }
+  qsort(times, timed, sizeof *times, ascending);
+  printf("%.3f us per launch, median %.3f\n", (last - start) * 1e6 / timed, times[timed / 2] * 1e6);
+  return on_device != timed + 1;
 }

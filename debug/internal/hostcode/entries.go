@@ -1,7 +1,6 @@
 package hostcode
 
 import (
-	"bytes"
 	"debug/elf"
 	"slices"
 
@@ -66,8 +65,8 @@ func (o *Object) textAt(addr uint64) string {
 	if !ok {
 		return ""
 	}
-	text := make([]byte, tracewire.MaxText)
-	n, _ := o.Source.ReadAt(text, int64(offset))
-	text, _, _ = bytes.Cut(text[:n], []byte{0})
-	return string(text)
+	text := make([]byte, tracewire.MaxText, tracewire.MaxText+1)
+	n, _ := o.source.ReadAt(text, int64(offset))
+	name, _ := o.Name(append(text[:n], 0))
+	return name
 }

@@ -28,7 +28,7 @@ var le = binary.LittleEndian
 // An Object is an open program or library.
 type Object struct {
 	*elffile.File
-	Source *os.File
+	source io.ReaderAt
 }
 
 // OpenRegular opens a file that a process has named, which must not make the tracer wait.
@@ -48,9 +48,9 @@ func OpenRegular(path string) (*os.File, os.FileInfo, error) {
 	return file, info, nil
 }
 
-// Read reads the headers of an open file, which stays the caller's.
-func Read(file *os.File, size int64) (*Object, error) {
-	parsed, err := elffile.Open(io.NewSectionReader(file, 0, size))
+// Read reads the headers of a file, which must stay open.
+func Read(file *io.SectionReader) (*Object, error) {
+	parsed, err := elffile.Open(file)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func With(path string, use func(*Object)) {
 		return
 	}
 	defer files.Close(file)
-	if object, err := Read(file, info.Size()); err == nil {
+	if object, err := Read(io.NewSectionReader(file, 0, info.Size())); err == nil {
 		use(object)
 	}
 }
@@ -127,7 +127,7 @@ func (o *Object) Probes(provider string) ([]Probe, error) {
 // isNop keeps a breakpoint out of the middle of an instruction.
 func (o *Object) isNop(offset uint64) bool {
 	var code [1]byte
-	_, err := o.Source.ReadAt(code[:], int64(offset))
+	_, err := o.source.ReadAt(code[:], int64(offset))
 	return err == nil && code[0] == 0x90
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/offcc/offcc/debug/internal/entrycalls"
@@ -150,11 +151,16 @@ func (p *probes) scan(process int) error {
 		switch runtime, _, err := p.attach(process, &m); {
 		case err != nil && runtime != uprobes.NoRuntime:
 			failures = append(failures, fmt.Errorf("can't trace process %d: %w", process, err))
-		case err != nil && files.Exists(fmt.Sprintf("/proc/%d/exe", process)) && !files.IsSpecial(m.Path):
+		case err != nil && files.Exists(fmt.Sprintf("/proc/%d/exe", process)) && !isAnonymous(m.Path):
 			p.Note("can't look for a runtime in %v", err)
 		}
 	}
 	return errors.Join(failures...)
+}
+
+// isAnonymous says whether a mapping is of memory that only looks like a file.
+func isAnonymous(path string) bool {
+	return strings.HasPrefix(path, "/memfd:") || strings.HasPrefix(path, "/dev/") || strings.HasPrefix(path, "/SYSV")
 }
 
 func (p *probes) scanAll() {

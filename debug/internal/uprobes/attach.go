@@ -80,8 +80,8 @@ func (t *Tracer) Attach(path string) (runtime Runtime, first bool, err error) {
 		return NoRuntime, false, nil
 	}
 	o := &object{modified: stat.Mtim}
-	if code, err := hostcode.Read(file, info.Size()); err == nil {
-		o.err = t.attachTo(code, o)
+	if code, err := hostcode.Read(io.NewSectionReader(file, 0, info.Size())); err == nil {
+		o.err = t.attachTo(file, code, o)
 	}
 	if o.err != nil {
 		closeAll(o.links)
@@ -93,14 +93,14 @@ func (t *Tracer) Attach(path string) (runtime Runtime, first bool, err error) {
 	return o.runtime, true, o.err
 }
 
-func (t *Tracer) attachTo(code *hostcode.Object, o *object) error {
+func (t *Tracer) attachTo(file *os.File, code *hostcode.Object, o *object) error {
 	probes, err := code.Probes(tracewire.Provider)
 	if err != nil {
 		return err
 	}
 	if len(probes) > 0 {
 		o.runtime = WithProbes
-		return t.attachProbes(code, o, probes)
+		return t.attachProbes(file, o, probes)
 	}
 	steps := entrycalls.EntryPoints()
 	places := code.Exports(slices.AppendSeq(slices.Clone(steps), maps.Keys(entrycalls.NowaitForms()))...)
@@ -123,22 +123,22 @@ func (t *Tracer) attachTo(code *hostcode.Object, o *object) error {
 			entries[step] = append(entries[step], offset)
 		}
 	}
-	err = t.link(code, o, programs[entrycalls.Return], site{offsets: slices.Concat(entries[entrycalls.Register+1:]...), atReturn: true})
+	err = t.link(file, o, programs[entrycalls.Return], site{offsets: slices.Concat(entries[entrycalls.Register+1:]...), atReturn: true})
 	// Registration comes last, so whoever is seen to register is seen whole.
 	for step := len(entries) - 1; step >= 0 && err == nil; step-- {
-		err = t.link(code, o, programs[step], site{offsets: entries[step]})
+		err = t.link(file, o, programs[step], site{offsets: entries[step]})
 	}
 	return err
 }
 
-func (t *Tracer) attachProbes(code *hostcode.Object, o *object, probes []hostcode.Probe) error {
+func (t *Tracer) attachProbes(file *os.File, o *object, probes []hostcode.Probe) error {
 	i := slices.IndexFunc(probes, func(p hostcode.Probe) bool {
 		return p.Name == tracewire.BatchProbe && p.Arguments == tracewire.BatchArguments
 	})
 	if i < 0 {
 		return errors.New("its probes are not those that this offcc knows: trace it with the offcc that linked it")
 	}
-	return t.link(code, o, t.batch, site{offsets: []uint64{probes[i].Offset}, semaphores: []uint64{probes[i].Semaphore}})
+	return t.link(file, o, t.batch, site{offsets: []uint64{probes[i].Offset}, semaphores: []uint64{probes[i].Semaphore}})
 }
 
 // A site lists the places in a file that run one program.
@@ -147,9 +147,9 @@ type site struct {
 	atReturn            bool
 }
 
-func (t *Tracer) link(code *hostcode.Object, o *object, program *ebpf.Program, s site) error {
+func (t *Tracer) link(file *os.File, o *object, program *ebpf.Program, s site) error {
 	// This names the very file that was read, whatever has happened to its path.
-	executable, err := link.OpenExecutable(fmt.Sprintf("/proc/self/fd/%d", code.Source.Fd()))
+	executable, err := link.OpenExecutable(fmt.Sprintf("/proc/self/fd/%d", file.Fd()))
 	if err != nil || len(s.offsets) == 0 {
 		return err
 	}

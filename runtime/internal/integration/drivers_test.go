@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/offcc/offcc/internal/programs"
+	"github.com/offcc/offcc/internal/testbuild"
 	"github.com/offcc/offcc/internal/testtool"
 	"github.com/offcc/offcc/runtime/internal/standin"
 )
@@ -134,4 +135,18 @@ func TestVendorsOwnLibrariesWithNoGPU(t *testing.T) {
 		must(t, os.Symlink(testtool.CUDAFile(t, "lib/stubs/libcuda.so"), filepath.Join(dir, "libcuda.so.1")))
 		fallBack(t, []string{"LD_LIBRARY_PATH=" + dir}, "libcuda is the toolkit's stub")
 	})
+}
+
+func TestTraceTakesKernelTimesFromTheGPU(t *testing.T) {
+	t.Parallel()
+	p := findProgram(t, "globals")
+	program := build(t, p, mainLevel, choices)
+	for _, config := range []standin.Config{cudaGPU("sm_75"), hsaGPU("gfx1100")} {
+		env := append(serve(t, config).Env(), "OFFCC_DEVICE="+string(config.Vendor))
+		result := programs.Run(runLimit, env, testbuild.Offcc(t), "trace", "--", program)
+		if must(t, result.Err); result.Stdout != p.Output {
+			t.Errorf("on %s it printed\n%s", config.Vendor, result.Stdout)
+		}
+		wantText(t, result.Stderr, "kernel times are from the device's clock")
+	}
 }
