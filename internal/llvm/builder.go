@@ -118,6 +118,14 @@ func (b Builder) Compare(p Predicate, x, y Value) Value {
 	return b.named("LLVMBuildICmp", uintptr(p), uintptr(x), uintptr(y))
 }
 
+// Select gives yes or no, as the condition says.
+func (b Builder) Select(condition, yes, no Value) Value {
+	return b.named("LLVMBuildSelect", uintptr(condition), uintptr(yes), uintptr(no))
+}
+
+// Freeze gives v, or some fixed value if v is undefined or poison.
+func (b Builder) Freeze(v Value) Value { return b.named("LLVMBuildFreeze", uintptr(v)) }
+
 // Phi makes a phi with no edges yet.
 func (b Builder) Phi(t Type) Value { return b.named("LLVMBuildPhi", uintptr(t)) }
 

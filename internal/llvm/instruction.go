@@ -16,7 +16,13 @@ const (
 	Sub           Opcode = 10
 	FSub          Opcode = 11
 	Mul           Opcode = 12
+	UDiv          Opcode = 14
+	SDiv          Opcode = 15
+	URem          Opcode = 17
+	SRem          Opcode = 18
 	FRem          Opcode = 19
+	Shl           Opcode = 20
+	LShr          Opcode = 21
 	And           Opcode = 23
 	Or            Opcode = 24
 	Xor           Opcode = 25
@@ -41,6 +47,8 @@ const (
 	CmpXchg       Opcode = 56
 	AtomicRMW     Opcode = 57
 	AddrSpaceCast Opcode = 60
+	ExtractValue  Opcode = 53
+	InsertValue   Opcode = 54
 	CallBr        Opcode = 67
 )
 

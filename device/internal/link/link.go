@@ -126,6 +126,9 @@ func Link(o Options) (*Program, error) {
 	if err := missing.stillUsed(m); err != nil {
 		return nil, err
 	}
+	if t.GPU && o.OptLevel >= 2 {
+		cheapenDivisions(m)
+	}
 	hoistSlots(m, t)
 	padTraps(m, t)
 	showSynchronisation(m, t)
