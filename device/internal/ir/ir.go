@@ -174,6 +174,25 @@ func Slot(fn llvm.Value, t llvm.Type, align uint64) llvm.Value {
 	return b.Convert(slot, Ptr())
 }
 
+// CopySlot makes an alloca like one of fixed size, at the start of a function.
+func CopySlot(slot, into llvm.Value) llvm.Value {
+	t := slot.AllocatedType()
+	if count, _ := slot.Operand(0).Int(); count != 1 {
+		t = llvm.Array(t, uint64(count))
+	}
+	copied := llvm.Before(into.Entry().First()).Alloca(t, 0)
+	copied.SetAlign(max(slot.Align(), copied.Align()))
+	copied.SetName(slot.Name())
+	return copied
+}
+
+// HoistSlot moves an alloca of fixed size to the start of its function.
+func HoistSlot(slot llvm.Value) llvm.Value {
+	hoisted := CopySlot(slot, slot.Function())
+	Replace(slot, hoisted)
+	return hoisted
+}
+
 // AfterSlots is a function's first instruction that doesn't set up a fixed slot.
 func AfterSlots(fn llvm.Value) llvm.Value {
 	first := fn.Entry().First()

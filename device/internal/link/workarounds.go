@@ -34,12 +34,9 @@ func hoistSlots(m llvm.Module, t *target.Traits) {
 		atStart := true
 		for _, slot := range fn.Instructions() {
 			atStart = atStart && slot.Opcode() == llvm.Alloca
-			if atStart || slot.Opcode() != llvm.Alloca || !slot.Operand(0).IsConstant() || ir.InLoop(slot.Block()) {
-				continue
+			if !atStart && slot.Opcode() == llvm.Alloca && slot.Operand(0).IsConstant() && !ir.InLoop(slot.Block()) {
+				ir.HoistSlot(slot)
 			}
-			hoisted := llvm.Before(fn.Entry().First()).Alloca(slot.AllocatedType(), slot.Operand(0))
-			hoisted.SetAlign(slot.Align())
-			ir.Replace(slot, hoisted)
 		}
 	}
 }

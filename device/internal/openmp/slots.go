@@ -43,24 +43,11 @@ func alignReducedSlots(m llvm.Module) {
 // hoistSlot moves an alloca of fixed size to the entry block, outside which it
 // would count as dynamic. C's alloca() in a loop must give new memory each time.
 func hoistSlot(slot llvm.Value) llvm.Value {
-	fn := slot.Function()
 	count, constant := slot.Operand(0).Int()
-	if slot.Block() == fn.Entry() || !constant || count != 1 && ir.InLoop(slot.Block()) {
+	if slot.Block() == slot.Function().Entry() || !constant || count != 1 && ir.InLoop(slot.Block()) {
 		return slot
 	}
-	hoisted := copySlot(slot, fn)
-	ir.Replace(slot, hoisted)
-	return hoisted
-}
-
-func copySlot(slot, into llvm.Value) llvm.Value {
-	t := slot.AllocatedType()
-	if count, _ := slot.Operand(0).Int(); count != 1 {
-		t = llvm.Array(t, uint64(count))
-	}
-	copied := ir.Strip(ir.Slot(into, t, slot.Align()))
-	copied.SetName(slot.Name())
-	return copied
+	return ir.HoistSlot(slot)
 }
 
 // sinkSlot moves a slot into the outlined function that alone uses it. flang
@@ -91,7 +78,7 @@ func sinkSlot(slot llvm.Value) bool {
 	if outlined == 0 {
 		return false
 	}
-	own, params := copySlot(slot, outlined), outlined.Params()
+	own, params := ir.CopySlot(slot, outlined), outlined.Params()
 	for _, address := range params[len(params)-1].Users() {
 		if _, field := fieldOf(address); !slices.Contains(fields, field) {
 			continue
