@@ -78,6 +78,11 @@ func ConstInt(t Type, n int64) Value {
 	return Value(call("LLVMConstInt", uintptr(t), uintptr(n), cBool(n < 0)))
 }
 
+// ConstFloat makes a floating-point constant, or a vector of one, from its decimal form.
+func ConstFloat(t Type, decimal string) Value {
+	return Value(call("LLVMConstRealOfString", uintptr(t), uintptr(text(decimal))))
+}
+
 // Int32 is a constant of type i32.
 func Int32(n int64) Value { return ConstInt(Int(32), n) }
 

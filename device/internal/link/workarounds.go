@@ -76,7 +76,7 @@ func splitWideOrs(m llvm.Module, t *target.Traits) {
 }
 
 // fenceZeroMinuends works around LLVM 22.1, which selects `0.0 - x` for AMDGPU
-// as a negation, and so gives -0 where x is 0.
+// as a negation, and so gives -0 where x is 0. `fma(x, -1, 0.0)` is exact.
 func fenceZeroMinuends(m llvm.Module, t *target.Traits) {
 	if !t.MisfoldsSub {
 		return
@@ -93,9 +93,14 @@ func fenceZeroMinuends(m llvm.Module, t *target.Traits) {
 			if element.Kind() == llvm.VectorKind {
 				overload, element = fmt.Sprintf("v%d", element.Lanes()), element.Element()
 			}
-			if name := overloads[element.Kind()]; name != "" {
-				inst.SetOperand(0, ir.CallNamed(llvm.Before(inst), m, "llvm.arithmetic.fence."+overload+name, inst.Type(), inst.Operand(0)))
+			if overloads[element.Kind()] == "" {
+				continue
 			}
+			overload += overloads[element.Kind()]
+			// Only a constant is fenced: the back end can't move a fence from scalar to vector registers.
+			b, t := llvm.Before(inst), inst.Type()
+			minusOne := ir.CallNamed(b, m, "llvm.arithmetic.fence."+overload, t, llvm.ConstFloat(t, "-1.0"))
+			ir.Replace(inst, ir.CallNamed(b, m, "llvm.fma."+overload, t, inst.Operand(1), minusOne, inst.Operand(0)))
 		}
 	}
 }

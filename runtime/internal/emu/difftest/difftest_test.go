@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/offcc/offcc/internal/files"
@@ -276,6 +277,19 @@ func TestEmulatorsAgreeWithHost(t *testing.T) {
 		t.Error("nothing was compared")
 	}
 	t.Logf("of %d kernels, these agree with the host: %v", *kernelCount, agreed)
+}
+
+// Each of these seeds meets a fault of LLVM's, or met one of a workaround's.
+func TestWorkarounds(t *testing.T) {
+	var kernels []Kernel
+	for _, seed := range []uint64{76, 148, 279, 583, 763, 1370} {
+		kernels = append(kernels, Generate(seed))
+	}
+	want, all := runOnHost(t, kernels), targets()
+	g := all[slices.IndexFunc(all, func(g target) bool { return g.arch == "gfx90a" })]
+	for _, level := range []string{"-O0", "-O2"} {
+		g.compare(t, kernels, level, want)
+	}
 }
 
 func TestSeedDecidesKernel(t *testing.T) {
