@@ -128,6 +128,9 @@ func (v Value) Params() []Value {
 	return params
 }
 
+// Owner is a parameter's function.
+func (v Value) Owner() Value { return Value(call("LLVMGetParamParent", uintptr(v))) }
+
 // CallConv is the convention of a function or call.
 func (v Value) CallConv() CallConv {
 	if v.Kind() == FunctionKind {

@@ -11,6 +11,11 @@ import (
 // An access is a use of a local's address, in any function that it has reached.
 type access struct {
 	ir.Use
+	origin
+}
+
+// An origin says how an address came to a value.
+type origin struct {
 	// inRegion says that the address came by way of a parallel region's arguments.
 	inRegion bool
 	// reducing says that the use is a reduction's, of its original variable.
@@ -23,6 +28,10 @@ func (a access) writes() bool {
 		return !a.StoresAddress()
 	case llvm.Call:
 		name := a.User.CalleeName()
+		if name != "" && a.User.Callee().IsDeclaration() && !ir.IsIntrinsic(name) && !ir.IsRuntimeCall(a.User) {
+			// A library's function, such as sincos or strcpy.
+			return !strings.Contains(name, "printf")
+		}
 		return (strings.HasPrefix(name, "llvm.mem") || strings.HasPrefix(name, "omp_")) && a.User.Operand(0) == a.Operand
 	}
 	return a.isAtomicUpdate()
@@ -38,73 +47,6 @@ func (a access) isAtomicUpdate() bool {
 
 func isAtomicUpdate(inst llvm.Value) bool {
 	return inst.Opcode() == llvm.AtomicRMW || inst.Opcode() == llvm.CmpXchg
-}
-
-// accesses follows an address through pointer variables, direct calls and the
-// arguments of regions. It loses one that is kept in a structure or an array.
-func (p *program) accesses(address llvm.Value) []access {
-	t := tracer{program: p, returned: map[access]bool{}}
-	t.follow(address, access{})
-	return t.found
-}
-
-type tracer struct {
-	*program
-	found []access
-	// returned has each value followed so far, and whether its function returns it.
-	returned map[access]bool
-}
-
-// follow records the uses of a value that the access `from` has passed on.
-func (t *tracer) follow(value llvm.Value, from access) (returned bool) {
-	from.Use = ir.Use{Operand: value}
-	if returned, seen := t.returned[from]; seen {
-		return returned
-	}
-	t.returned[from] = false
-	for _, use := range ir.AddressUses(value) {
-		a := access{use, from.inRegion, from.reducing || t.finishing[use.User.Block()]}
-		// A user-defined reduction may start from omp_orig.
-		a.reducing = a.reducing || strings.Contains(use.User.CalleeName(), "omp_initializer")
-		t.found = append(t.found, a)
-		switch op := use.User.Opcode(); {
-		case op == llvm.Ret:
-			returned = true
-		case use.StoresAddress():
-			returned = t.followStore(a) || returned
-		case op == llvm.Call && t.functions[use.User.Callee()] != nil:
-			for i, param := range use.User.Callee().Params() {
-				if i < len(use.User.Args()) && use.User.Operand(i) == use.Operand && t.follow(param, a) {
-					returned = t.follow(use.User, a) || returned
-				}
-			}
-		}
-	}
-	t.returned[from] = returned
-	return returned
-}
-
-func (t *tracer) followStore(store access) (returned bool) {
-	place := ir.Strip(store.User.Operand(1))
-	holder := ir.Base(place)
-	if holder.Opcode() != llvm.Alloca {
-		return false
-	}
-	for _, use := range ir.AddressUses(holder) {
-		switch {
-		case use.User.Opcode() == llvm.Load && holder.AllocatedType().Kind() == llvm.PointerKind:
-			returned = t.follow(use.User, store) || returned
-		case use.User.CalleeName() == ParallelEntry:
-			var index int64
-			if operands := place.Operands(); place != holder {
-				index, _ = operands[len(operands)-1].Int()
-			}
-			if params := ir.Strip(use.User.Operand(parallelOutlined)).Params(); index >= 0 && int(index)+2 < len(params) {
-				t.follow(params[index+2], access{inRegion: true})
-			}
-		}
-	}
-	return returned
 }
 
 // finishingBlocks finds the code that one thread runs to end a region's reduction.
@@ -143,7 +85,7 @@ func (p *program) needsMainThread(k *kernel) bool {
 				continue
 			}
 			// Every thread would construct and destroy the one shared object.
-			if slices.ContainsFunc(p.accesses(local), func(a access) bool { return !a.inRegion && strings.HasPrefix(a.User.CalleeName(), "_Z") }) {
+			if slices.ContainsFunc(p.trace(local).accesses, func(a access) bool { return !a.inRegion && strings.HasPrefix(a.User.CalleeName(), "_Z") }) {
 				return true
 			}
 			size, _ := ir.SlotSize(local)
@@ -157,7 +99,8 @@ func (p *program) needsMainThread(k *kernel) bool {
 // since the thread that holds that is the one that passes it on.
 func (p *program) isChangedByRegion(local llvm.Value) bool {
 	var reduced, read bool
-	for _, a := range p.accesses(local) {
+	trail := p.trace(local)
+	for _, a := range trail.accesses {
 		switch {
 		case !a.inRegion:
 		case a.reducing:
@@ -168,5 +111,5 @@ func (p *program) isChangedByRegion(local llvm.Value) bool {
 			read = true
 		}
 	}
-	return reduced && read
+	return trail.lost || reduced && read
 }

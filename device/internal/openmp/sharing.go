@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/offcc/offcc/device/internal/debuginfo"
 	"github.com/offcc/offcc/device/internal/ir"
@@ -116,25 +115,12 @@ func escapes(slot llvm.Value) bool {
 // others, by copyprivate or by storing them beyond its own stack.
 func (p *program) publishedSlots() map[llvm.Value]bool {
 	published := map[llvm.Value]bool{}
-	isBroadcast := func(use ir.Use) bool { return use.User.CalleeName() == "__kmpc_copyprivate" }
 	for _, f := range p.order {
 		if f.context&inActiveRegion == 0 || !slices.ContainsFunc(f.reachInPlace(), (*function).hasBarrier) {
 			continue
 		}
-		ownStores := sync.OnceValue(func() map[llvm.Value]bool { return p.storesToStack(f) })
 		for _, slot := range f.Slots {
-			published[slot] = slices.ContainsFunc(p.accesses(slot), func(a access) bool {
-				if !a.StoresAddress() {
-					return isBroadcast(a.Use)
-				}
-				if holder := ir.Base(a.User.Operand(1)); holder.Opcode() == llvm.Alloca {
-					return slices.ContainsFunc(ir.AddressUses(holder), func(use ir.Use) bool {
-						copiedOut := use.User.Opcode() == llvm.Call && access{Use: use}.reads() && !ownStores()[use.User]
-						return isBroadcast(use) || copiedOut
-					})
-				}
-				return !ownStores()[a.User]
-			})
+			published[slot] = p.trace(slot).lost
 		}
 	}
 	return published
@@ -142,21 +128,6 @@ func (p *program) publishedSlots() map[llvm.Value]bool {
 
 func (f *function) hasBarrier() bool {
 	return len(f.callsTo("__kmpc_barrier", "__kmpc_cancel_barrier", "__kmpc_copyprivate")) > 0
-}
-
-// storesToStack finds the stores into locals of f and its callees, such as a constructor's.
-func (p *program) storesToStack(f *function) map[llvm.Value]bool {
-	stores := map[llvm.Value]bool{}
-	for _, g := range f.reachInPlace() {
-		for _, slot := range g.Slots {
-			for _, a := range p.accesses(slot) {
-				if a.writes() {
-					stores[a.User] = true
-				}
-			}
-		}
-	}
-	return stores
 }
 
 // atomicSlots finds the slots that are updated atomically, where a stack can't be.
@@ -174,7 +145,8 @@ func (p *program) atomicSlots() map[llvm.Value]bool {
 			continue
 		}
 		for _, slot := range f.Slots {
-			atomic[slot] = slices.ContainsFunc(p.accesses(slot), access.isAtomicUpdate)
+			trail := p.trace(slot)
+			atomic[slot] = trail.lost || slices.ContainsFunc(trail.accesses, access.isAtomicUpdate)
 		}
 	}
 	return atomic
