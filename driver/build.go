@@ -151,12 +151,15 @@ func (b *build) run(ctx context.Context) (err error) {
 	if b.self, err = os.Executable(); err != nil {
 		return fmt.Errorf("cannot find offcc's own program: %w", err)
 	}
+	if b.toolFacts = sync.OnceValue(b.describeTools); b.cache != nil {
+		// The first lookup will want them, and planning leaves a core idle.
+		go b.toolFacts()
+	}
 	if b.temp, err = files.NewTempDir(); err != nil {
 		return err
 	}
 	defer b.temp.Remove()
 	b.runner.TempDir, b.runner.Verbose = b.temp.Path, b.opts.Verbose
-	b.toolFacts = sync.OnceValue(b.describeTools)
 	b.unfinished, b.tempNames = map[string]bool{}, map[string]bool{}
 	root, err := b.plan()
 	if err != nil {

@@ -90,7 +90,9 @@ func (p *devicePass) planPreamble(lookup *plan.Job) *preamble {
 // isPlain says that the headers have no directive: clang would not look for regions in precompiled functions.
 func (pre *preamble) isPlain() bool {
 	rule, err := os.ReadFile(pre.list)
-	return err == nil && !pre.hintsOf(slices.DeleteFunc(depfile.Parse(string(rule)), pre.isCompilers)).OpenMP()
+	// The preamble itself has only comments and #include lines.
+	headers := slices.DeleteFunc(depfile.Parse(string(rule)), func(path string) bool { return path == pre.header || pre.isCompilers(path) })
+	return err == nil && !pre.hintsOf(headers).OpenMP()
 }
 
 // resume runs the rest of the pass. If that fails, or the preamble is of no use,

@@ -70,15 +70,19 @@ func (b *bench) launch() ([]result, error) {
 	if err != nil {
 		return nil, err
 	}
-	// This has Go collect at 400 KB, which two bytes for each of the 200,000 regions would reach.
-	traced, err := ours.in("GOGC=10", "GODEBUG=gctrace=1").run()
+	growth, err := b.onDevice(b.source("bench/growth.c"), "cpu", "growth", cpuFlags...)
+	if err != nil {
+		return nil, err
+	}
+	gained, err := figuresOf(growth, "bytes")()
 	if err != nil {
 		return nil, err
 	}
 	return []result{
 		{"present", "libomptarget 22", "ns", times[0][0], times[1][0], goal{ratioAtMost, 0.25}},
 		{"fresh", "libomptarget 22", "ns", times[0][1], times[1][1], goal{ratioAtMost, 0.25}},
-		{what: "collections", ours: float64(strings.Count("\n"+traced.stderr, "\ngc ")), goal: goal{figureAtMost, 0}},
+		// The least that Go can allocate is one byte.
+		{what: "allocation", unit: "B", ours: gained[0], goal: goal{figureAtMost, 0.5}},
 	}, nil
 }
 
