@@ -20,16 +20,17 @@ const faultStub = `
 .popsection
 `
 
-// The functions of liboffcc's faults.c.
+// The symbols of liboffcc's faults.c.
 const (
 	trapHandler  = "__offcc_cpu_trap"
 	stackChecker = "__offcc_cpu_probe_stack"
+	stackFloor   = "__offcc_cpu_stack_floor"
 )
 
 // reportFaults has a CPU image tell the runtime of a trap, or of a frame that would
 // overflow the stack. Either would otherwise be a signal, and those are the program's.
 func reportFaults(m llvm.Module) {
-	m.AppendAssembly(fmt.Sprintf(faultStub, trapHandler, "ud2") + fmt.Sprintf(faultStub, stackChecker, "ret"))
+	m.AppendAssembly(fmt.Sprintf(faultStub, trapHandler, "ud2") + fmt.Sprintf(faultStub, stackChecker, "ret") + ".weak " + stackFloor)
 	for _, trap := range ir.Calls(m, "llvm.trap") {
 		trap.AddAttrs(llvm.OnFunction, llvm.StringAttr("trap-func-name", trapHandler+".stub"))
 	}
@@ -41,7 +42,30 @@ func reportFaults(m llvm.Module) {
 		// LLVM probes a frame of a page or more, and each array of variable length.
 		fn.AddAttrs(llvm.OnFunction, llvm.StringAttr("probe-stack", stackChecker+".stub"))
 		if node.IsRecursive() {
-			fn.AddAttrs(llvm.OnFunction, llvm.StringAttr("stack-probe-size", "0"))
+			checkBeforeCalls(fn)
+		}
+	}
+}
+
+// floorCheck calls the checker only when the stack is below the thread's floor: a call
+// for each small frame would double the time of a recursion. The probe-stack attribute
+// keeps the function from using the red zone, which this call would overwrite.
+const floorCheck = `movq ` + stackFloor + `@GOTTPOFF(%rip), %rax
+	cmpq %fs:(%rax), %rsp
+	jae 1f
+	xorl %eax, %eax
+	call ` + stackChecker + `.stub
+1:`
+
+func checkBeforeCalls(fn llvm.Value) {
+	var checked llvm.Block
+	for _, inst := range fn.Instructions() {
+		if op := inst.Opcode(); op != llvm.Call && op != llvm.Invoke || inst.Block() == checked {
+			continue
+		}
+		if inst.Callee().Kind() != llvm.InlineAsmKind && !ir.IsIntrinsic(inst.CalleeName()) {
+			llvm.Before(inst).Assembly(floorCheck, "rax", "flags")
+			checked = inst.Block()
 		}
 	}
 }

@@ -7,6 +7,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <unistd.h>
 
 static struct {
@@ -15,7 +16,7 @@ static struct {
   // The image that holds pc.
   const char *path;
   uintptr_t base;
-} fault = {ATOMIC_FLAG_INIT};
+} fault = {ATOMIC_FLAG_INIT, .path = ""};
 
 static int find_image(struct dl_phdr_info *object, size_t size, void *unused) {
   if (!shim_object_holds(object, fault.pc))
@@ -28,7 +29,7 @@ static int find_image(struct dl_phdr_info *object, size_t size, void *unused) {
 static void *report(void *unused) {
   dl_iterate_phdr(find_image, NULL);
   shim_enter();
-  goKernelFault((char *)fault.path, fault.pc - fault.base, fault.stack_bytes);
+  goKernelFault((char *)fault.path, strlen(fault.path), fault.pc - fault.base, fault.stack_bytes);
   return NULL;
 }
 
@@ -48,8 +49,8 @@ static _Noreturn void fail(void *return_address, uintptr_t stack_bytes) {
 
 void __offcc_cpu_trap(void) { fail(__builtin_return_address(0), 0); }
 
-// A frame that ends below this needs a closer look. At first all do.
-__attribute__((visibility("hidden"), tls_model("initial-exec"), used)) __thread uintptr_t shim_stack_floor = UINTPTR_MAX;
+// A frame that ends below this needs a closer look. At first all do. Images read it too.
+__attribute__((tls_model("initial-exec"))) __thread uintptr_t __offcc_cpu_stack_floor = UINTPTR_MAX;
 
 // What is kept free, for this file and for the small frames that have no probe: an eighth of the stack, within these.
 enum { LEAST_MARGIN = 8 << 10, MOST_MARGIN = 64 << 10 };
@@ -66,13 +67,13 @@ __attribute__((visibility("hidden"), used)) void shim_check_stack(uintptr_t fram
   uintptr_t left = (uintptr_t)top - (uintptr_t)bottom;
   // A coroutine's stack has no bounds to be found.
   if (left >= size) {
-    shim_stack_floor = 0;
+    __offcc_cpu_stack_floor = 0;
     return;
   }
   uintptr_t margin = size / 8 < LEAST_MARGIN ? LEAST_MARGIN : size / 8 > MOST_MARGIN ? MOST_MARGIN : size / 8;
   if (left < margin || frame_bytes > left - margin)
     fail(*top, size);
-  shim_stack_floor = (uintptr_t)bottom + margin;
+  __offcc_cpu_stack_floor = (uintptr_t)bottom + margin;
 }
 
 // LLVM calls this before it moves the stack pointer down by rax, and expects every register back.
@@ -85,7 +86,7 @@ __asm__(".pushsection .text\n"
         "  endbr64\n"
         "  mov %rcx, -8(%rsp)\n"
         "  mov %rdx, -16(%rsp)\n"
-        "  mov shim_stack_floor@gottpoff(%rip), %rcx\n"
+        "  mov __offcc_cpu_stack_floor@gottpoff(%rip), %rcx\n"
         "  mov %rsp, %rdx\n"
         "  sub %rax, %rdx\n"
         "  jb 1f\n"

@@ -131,9 +131,9 @@ func goUnregister(descriptor unsafe.Pointer, exiting C.int) {
 }
 
 //export goKernelFault
-func goKernelFault(image *C.char, addr, stackBytes C.uintptr_t) {
+func goKernelFault(image *C.char, length C.int, addr, stackBytes C.uintptr_t) {
 	defer guard()
-	check(omp.Fault{Image: C.GoString(image), Addr: uint64(addr), StackBytes: uint64(stackBytes)}.Explain())
+	check(omp.Fault{Image: C.GoStringN(image, length), Addr: uint64(addr), StackBytes: uint64(stackBytes)}.Explain())
 }
 
 func items(first *C.struct_shim_item, count C.size_t) []mapping.Item {
