@@ -1,9 +1,11 @@
 package offload
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // ManifestKey is the container string that holds an image's manifest.
@@ -102,6 +104,8 @@ func DecodeManifest(text []byte) (*Manifest, error) {
 	}
 	// A later version may give any other field another type, which is no damage.
 	m := new(Manifest)
+	// The decoder would grow a long list a quarter at a time, which allocates it five times over.
+	m.Kernels = slices.Grow(m.Kernels, bytes.Count(text, []byte(`"mode":`)))
 	err := json.Unmarshal(text, m)
 	if m.Version > ManifestVersion {
 		return nil, fmt.Errorf("image manifest has version %d, and this offcc reads up to %d: use a newer offcc", m.Version, ManifestVersion)

@@ -164,6 +164,7 @@ func (lib *library) readEntries(current, legacy Span) error {
 	if err != nil {
 		return err
 	}
+	lib.entries = slices.Grow(lib.entries, len(entries))
 	for _, e := range entries {
 		// Other programming models share the section.
 		if e.kind == kindOpenMP {
