@@ -67,6 +67,9 @@ type Kernel struct {
 	Params []Param `json:"params,omitempty"`
 	// MaxThreads bounds the OpenMP threads of a team, or a plain kernel's block.
 	MaxThreads uint32 `json:"max_threads,omitempty"`
+	// Turns is how many iterations of a long loop each thread is best given. Zero
+	// asks for no more teams than keep the device busy.
+	Turns uint32 `json:"turns,omitempty"`
 	// ReductionBytes is what each team needs of the launch's reduction buffer.
 	ReductionBytes uint32 `json:"reduction_bytes,omitempty"`
 	// ReadsLaunchEnv is false when the launch environment may be null.

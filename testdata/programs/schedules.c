@@ -22,7 +22,29 @@ static void report(const char *name, int last) {
     report(name, last);                                                                            \
   } while (0)
 
+// The bounds are not constants, so the kernel divides to find its indices.
+static void collapsed(int rows, int columns, int teams, int threads) {
+  int last = -1, sum = 0;
+#pragma omp target teams distribute parallel for collapse(2) lastprivate(last) map(last, hits) num_teams(teams) thread_limit(threads)
+  for (int row = 0; row < rows; row++)
+    for (int column = 0; column < columns; column++) {
+      last = row * columns + column;
+      hits[last] += !omp_is_initial_device();
+    }
+#pragma omp target teams distribute parallel for collapse(2) reduction(+ : sum) num_teams(teams) thread_limit(threads)
+  for (int row = 0; row < rows; row++)
+    for (int column = 0; column < columns; column++)
+      sum += row * column;
+  hits[N - 1] = 1;
+  printf("%d in %d teams, ", sum, teams);
+  report("collapsed", last);
+}
+
 int main(void) {
+  collapsed(14, 15, 1, 64);
+  collapsed(14, 15, 3, 24);
+  collapsed(30, 7, 9, 5);
+  collapsed(210, 1, 7, 64);
   RUN("combined", int, omp target teams distribute parallel for lastprivate(last) map(last, hits) thread_limit(24));
   RUN("chunks", unsigned, omp target teams distribute parallel for lastprivate(last) map(last, hits) num_teams(3) dist_schedule(static, 50) schedule(static, 7) num_threads(5));
   RUN("huge chunk", long, omp target parallel for lastprivate(last) map(last, hits) schedule(static, 2000000000));

@@ -35,6 +35,7 @@ const AnyThreads = -1
 const (
 	configMode           = 2
 	configMaxThreads     = 4
+	configMinTeams       = 5
 	configReductionBytes = 7
 )
 
@@ -45,7 +46,15 @@ type Config struct {
 	SPMD bool
 	// MaxThreads is 0 when only the launch knows it.
 	MaxThreads uint32
+	// bounded says that a launch_bounds attribute may have set MaxThreads. The
+	// launch knows of every other limit.
+	bounded bool
 }
+
+// The front ends give NVPTX kernels a limit of 128 threads where the source has
+// none. A loop with a team for each chunk starts half as many teams with 256,
+// and a thread may still have all its registers.
+const frontEndsLimit, loopThreads = 128, 256
 
 // Enclose makes a function's body that of a kernel, as a front end would: only
 // the threads that __kmpc_target_init picks run it.
@@ -88,6 +97,8 @@ type kernel struct {
 	// reductionBytes is what each team stores for reductions across teams.
 	reductionBytes uint32
 	sharedBytes    uint64
+	// turns is as in offload.Kernel.
+	turns uint32
 }
 
 func (p *program) newKernel(fn llvm.Value) (*kernel, error) {
@@ -135,7 +146,8 @@ func readConfig(start llvm.Value) (Config, error) {
 	}
 	mode, _ := fields.Element(configMode).Int()
 	threads, _ := fields.Element(configMaxThreads).Int()
-	return Config{SPMD: mode&(genericMode|spmdMode) == spmdMode, MaxThreads: uint32(max(threads, 0))}, nil
+	teams, _ := fields.Element(configMinTeams).Int()
+	return Config{SPMD: mode&(genericMode|spmdMode) == spmdMode, MaxThreads: uint32(max(threads, 0)), bounded: teams > 0}, nil
 }
 
 // describe sets the kernel's block limit, and gives its part of the manifest.
@@ -145,6 +157,14 @@ func (k *kernel) describe(t *target.Traits) offload.Kernel {
 	switch k.place {
 	case inWholeRegion:
 		described.Mode = offload.Plain
+	case inSPMDTeam:
+		// Each team adds to the work of a reduction's last one.
+		if k.reductionBytes == 0 {
+			described.Turns = k.turns
+		}
+		if k.turns > 0 && threads == frontEndsLimit && !k.config.bounded {
+			threads = loopThreads
+		}
 	case inSerialTeam:
 		described.Mode, threads = offload.Serial, 1
 	case inMainThread:

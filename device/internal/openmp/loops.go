@@ -21,6 +21,7 @@ const (
 	teamsWhole         = 203
 	// TeamsAnyWay is TeamsBlocked for a loop whose schedule the user left open.
 	TeamsAnyWay = 204
+	teamsInRuns = 205
 )
 
 // The arguments of the static_init entry points.
@@ -45,11 +46,16 @@ func Schedule(init llvm.Value) int64 {
 	return code &^ modifiers
 }
 
-// spreadCombinedLoops makes `distribute parallel for` one grid-stride loop.
-// Each thread keeps the iterations that clang's two nested loops would give
-// it, but enters the region, and so reduces, once rather than once per chunk.
+// spreadCombinedLoops makes `distribute parallel for` one loop, so that a thread
+// enters the region, and reduces, once rather than once per chunk. A plain loop
+// strides over the grid. A collapsed one is worth several turns for each thread,
+// so each team takes a run of iterations, which keeps neighbours close in time.
 func (p *program) spreadCombinedLoops() {
 	for _, f := range p.order {
+		// The runtime itself spreads flang's loops.
+		if len(f.callsTo(ir.LoopVariants("__kmpc_distribute_for_static_loop")...)) > 0 {
+			f.wantTurns(1)
+		}
 		outer := f.callsTo(ir.LoopVariants(TeamsInit)...)
 		if f.context&anyPlace != inSPMDTeam || len(outer) != 1 || len(f.regions) != 1 || !f.regions[0].whole {
 			continue
@@ -59,11 +65,35 @@ func (p *program) spreadCombinedLoops() {
 		if inner == 0 || !byBlockSize && Schedule(outer[0]) != TeamsAnyWay {
 			continue
 		}
-		if Schedule(inner) == ThreadsCyclic || Schedule(inner) == ThreadsChunked && inner.Operand(initChunk).IsInt(1) {
+		switch {
+		case Schedule(inner) != ThreadsCyclic && (Schedule(inner) != ThreadsChunked || !inner.Operand(initChunk).IsInt(1)):
+		case isCollapsed(inner):
+			outer[0].SetOperand(InitSchedule, llvm.Int32(teamsInRuns))
+			inner.SetOperand(InitSchedule, llvm.Int32(ThreadsCyclic))
+			f.wantTurns(collapsedTurns)
+		default:
 			outer[0].SetOperand(InitSchedule, llvm.Int32(teamsWhole))
 			inner.SetOperand(InitSchedule, llvm.Int32(threadsAcrossTeams))
+			f.wantTurns(1)
 		}
 	}
+}
+
+// collapsedTurns is enough iterations to repay a thread's reciprocals.
+const collapsedTurns = 16
+
+func (f *function) wantTurns(turns uint32) {
+	for _, k := range f.kernels {
+		k.turns = max(k.turns, turns)
+	}
+}
+
+// isCollapsed says whether a loop seems to find its indices by dividing a 64-bit counter.
+func isCollapsed(init llvm.Value) bool {
+	return strings.Contains(init.CalleeName(), "_8") && slices.ContainsFunc(init.Function().Instructions(), func(inst llvm.Value) bool {
+		op := inst.Opcode()
+		return (op == llvm.SDiv || op == llvm.UDiv) && inst.Type() == llvm.Int(64) && !inst.Operand(1).IsConstant() && ir.InLoop(inst.Block())
+	})
 }
 
 func isBlockSize(chunk llvm.Value) bool {
@@ -98,8 +128,9 @@ func DebugBody(outlined llvm.Value) llvm.Value {
 
 // saturateLoopSteps keeps a stride from carrying a counter past its type's
 // range, which the front ends' code allows in loops of nearly that many trips.
+// No loop lasts long enough to bring a thread's 64-bit counter there.
 func saturateLoopSteps(m llvm.Module) {
-	for _, init := range ir.Calls(m, slices.Concat(ir.LoopVariants(ThreadsInit), ir.LoopVariants(TeamsInit))...) {
+	for _, init := range ir.Calls(m, append(ir.LoopVariants(TeamsInit), ThreadsInit+"_4", ThreadsInit+"_4u")...) {
 		operation := "llvm.sadd.sat."
 		if strings.HasSuffix(init.CalleeName(), "u") {
 			operation = "llvm.uadd.sat."

@@ -31,6 +31,8 @@ type Info struct {
 	ClockHz uint64
 	// UnifiedMemory says that kernels can follow host pointers.
 	UnifiedMemory bool
+	// Emulated says that the host interprets the kernels.
+	Emulated bool
 }
 
 // Options are what a program asks of the devices it opens.

@@ -14,6 +14,8 @@ const (
 	// oversubscription is how many times a loop's teams may fill the device.
 	// Kernels loop over what is left.
 	oversubscription = 4
+	// maxLoopThreads keeps a loop's stride within a 32-bit counter.
+	maxLoopThreads = 1 << 30
 )
 
 // A Request is what a construct and the environment ask of a launch. Zero means
@@ -47,7 +49,13 @@ func (r *Request) geometry(k *offload.Kernel, limits backend.KernelLimits, info 
 		if k.Mode == offload.SPMD {
 			perTeam = uint64(threads)
 		}
-		teams = min((r.TripCount-1)/perTeam+1, oversubscription*resident)
+		chunks := (r.TripCount-1)/perTeam + 1
+		teams = min(chunks, oversubscription*resident)
+		// A GPU starts teams in order, so short ones move through memory together
+		// and share its cache. An emulator gains nothing, and pays for each.
+		if k.Turns != 0 && !info.Emulated {
+			teams = max(teams, min((chunks-1)/uint64(k.Turns)+1, maxLoopThreads/perTeam))
+		}
 	}
 	grid[0] = uint32(min(teams, math.MaxInt32))
 	return grid, block

@@ -37,6 +37,21 @@
     *stride = round < trips ? round : trips;                                                       \
   }                                                                                                \
                                                                                                    \
+  /* One run of iterations for each team, in whole wavefronts so that each stays aligned. */       \
+  INLINE void deal_runs##suffix(int32_t *last, T *lower, T *upper, T *stride) {                    \
+    const U largest = (T)-1 < 0 ? (U)-1 / 2 : (U)-1;                                               \
+    U span = (U)*upper - (U)*lower;                                                                \
+    uint64_t share = hw_threads();                                                                 \
+    if (share * hw_blocks() <= span)                                                               \
+      share = (uint64_t)(span / hw_blocks() | (hw_wave_size() - 1)) + 1;                           \
+    uint64_t first = share * hw_block();                                                           \
+    *last = first <= span && span - first < share;                                                 \
+    *upper = (U)*lower + (first + share - 1 < span ? first + share - 1 : span);                    \
+    *lower = ((U)*lower + (first <= span ? first : span + 1)) & largest;                           \
+    /* The largest stride shows the optimiser that the outer loop runs once. */                    \
+    *stride = largest;                                                                             \
+  }                                                                                                \
+                                                                                                   \
   IN_CONTEXT(void, __kmpc_for_static_init##suffix, location loc, int32_t gtid, int32_t schedule,   \
              int32_t *last, T *lower, T *upper, T *stride, T step, T chunk) {                      \
     U id = thread_num(ctx), count = team_size(ctx);                                                \
@@ -63,6 +78,8 @@
       /* The largest stride shows the optimiser that the outer loop runs once. */                  \
       *stride = (T)-1 < 0 ? (U)-1 / 2 : (U)-1;                                                     \
       return;                                                                                      \
+    case teams_in_runs:                                                                            \
+      return deal_runs##suffix(last, lower, upper, stride);                                        \
     case teams_chunked:                                                                            \
       return deal_chunks##suffix(hw_block(), hw_blocks(), chunk > 0 ? chunk : 1, last, lower,      \
                                  upper, stride);                                                   \

@@ -21,7 +21,8 @@ enum {
   threads_cyclic = 201,
   threads_across_teams = 202, // the grid-stride loop, inside teams_whole
   teams_whole = 203,          // every team is given the whole loop
-  teams_any_way = 204,        // teams_blocked, where the link may choose teams_whole
+  teams_any_way = 204,        // teams_blocked, where the link may choose another
+  teams_in_runs = 205,        // every team is given one run of whole wavefronts
 };
 
 #endif
