@@ -2,9 +2,9 @@ package entrycalls
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
+	"github.com/offcc/offcc/internal/offload"
 	"github.com/offcc/offcc/internal/tracewire"
 )
 
@@ -93,17 +93,8 @@ func (m *Model) Take(c *Call) {
 		if m.open == nil || len(m.open) >= maxThreads {
 			m.open = map[thread]*openCall{}
 		}
-		m.open[who] = &openCall{Header: c.Header, location: sourceLine(c.Text)}
+		m.open[who] = &openCall{Header: c.Header, location: offload.ParseIdent(c.Text)}
 	}
-}
-
-// sourceLine reads ";file;function;line;column;;".
-func sourceLine(ident string) string {
-	fields := strings.SplitN(ident, ";", 5)
-	if len(fields) < 5 || fields[1] == "unknown" || fields[3] == "0" {
-		return ""
-	}
-	return fields[1] + ":" + fields[3]
 }
 
 func (m *Model) returned(p *process, c *openCall, end *Call) {

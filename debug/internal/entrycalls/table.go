@@ -6,6 +6,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/offcc/offcc/internal/offload"
 	"github.com/offcc/offcc/internal/tracewire"
 )
 
@@ -35,12 +36,8 @@ type item struct {
 }
 
 func newItem(c *Call) item {
-	it := item{begin: c.Args[1], size: c.Args[2], flags: c.Args[3], hasMapper: c.Args[5] != 0}
-	// The text is ";expression;file;line;column;;".
-	if fields := strings.SplitN(c.Text, ";", 3); len(fields) == 3 && fields[1] != "unknown" {
-		it.name = strings.Clone(fields[1])
-	}
-	return it
+	return item{begin: c.Args[1], size: c.Args[2], flags: c.Args[3], hasMapper: c.Args[5] != 0,
+		name: strings.Clone(offload.ParseMapName(c.Text).Expression)}
 }
 
 func (it *item) has(flags uint64) bool { return it.flags&flags != 0 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
+	"github.com/offcc/offcc/internal/offload"
 	"github.com/offcc/offcc/internal/tracewire"
 )
 
@@ -122,7 +123,7 @@ func (r *Report) kernelAt(symbol, location string) *Kernel {
 func kernelName(symbol string) (name string, isRegion bool) {
 	const maxLengthLog2 = 10
 	readable := func(name string) string {
-		return demangle.Filter(name, demangle.NoParams, demangle.MaxLength(maxLengthLog2))
+		return demangle.Filter(offload.FortranName(name), demangle.NoParams, demangle.MaxLength(maxLengthLog2))
 	}
 	rest, prefixed := strings.CutPrefix(symbol, "__omp_offloading_")
 	if fields := strings.SplitN(rest, "_", 3); prefixed && len(fields) == 3 {

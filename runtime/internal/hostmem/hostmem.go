@@ -3,8 +3,9 @@
 package hostmem
 
 import (
-	"strings"
 	"unsafe"
+
+	"github.com/offcc/offcc/internal/offload"
 )
 
 // An Addr is an address in the host's memory.
@@ -55,13 +56,7 @@ func (a Addr) CString() string {
 type Name Addr
 
 // String gives the expression, or "" when the front end left it out.
-func (n Name) String() string {
-	fields := strings.Split(Addr(n).CString(), ";")
-	if len(fields) < 2 || fields[1] == "unknown" {
-		return ""
-	}
-	return fields[1]
-}
+func (n Name) String() string { return offload.ParseMapName(Addr(n).CString()).Expression }
 
 // A Location is the address of a construct's ident_t, or zero.
 type Location Addr
@@ -77,9 +72,5 @@ func (l Location) String() string {
 	if l == 0 {
 		return ""
 	}
-	fields := strings.Split(At[ident](Addr(l)).source.CString(), ";")
-	if len(fields) < 4 || fields[1] == "unknown" || fields[3] == "0" {
-		return ""
-	}
-	return fields[1] + ":" + fields[3]
+	return offload.ParseIdent(At[ident](Addr(l)).source.CString())
 }

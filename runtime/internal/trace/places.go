@@ -3,6 +3,7 @@ package trace
 import (
 	"sync"
 
+	"github.com/offcc/offcc/internal/offload"
 	"github.com/offcc/offcc/internal/procmaps"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
 )
@@ -17,13 +18,15 @@ var places struct {
 	names     map[hostmem.Name]string
 	locations map[hostmem.Location]string
 	calls     map[hostmem.Addr]string
+	// declared has the name of the variable that is declared at a place.
+	declared map[string]string
 }
 
 // Forget must be called when a library is loaded, since it may lie where another did.
 func Forget() {
 	places.Lock()
 	defer places.Unlock()
-	places.names, places.locations, places.calls = nil, nil, nil
+	places.names, places.locations, places.calls, places.declared = nil, nil, nil, nil
 }
 
 func remembered[Key comparable](texts *map[Key]string, key Key, find func(Key) string) string {
@@ -44,7 +47,22 @@ func remembered[Key comparable](texts *map[Key]string, key Key, find func(Key) s
 }
 
 // Name gives a mapped variable's name.
-func Name(name hostmem.Name) string { return remembered(&places.names, name, hostmem.Name.String) }
+func Name(name hostmem.Name) string { return remembered(&places.names, name, findName) }
+
+// findName gives a Fortran array's data the name of its descriptor, which is mapped first.
+func findName(text hostmem.Name) string {
+	name := offload.ParseMapName(hostmem.Addr(text).CString())
+	if name.Declared == "" {
+		return name.Expression
+	}
+	if name.Expression != "" {
+		remembered(&places.declared, name.Declared, func(string) string { return name.Expression })
+		return name.Expression
+	}
+	places.RLock()
+	defer places.RUnlock()
+	return places.declared[name.Declared]
+}
 
 // Location gives a record's Location. A routine such as omp_target_alloc is told
 // no source line, so the tracer looks up the place from which it was called.

@@ -96,3 +96,10 @@ func TestDigestsAreRationed(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkBegin is what each operation pays while nobody listens.
+func BenchmarkBegin(b *testing.B) {
+	for b.Loop() {
+		Begin()
+	}
+}
