@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/offcc/offcc/internal/files"
 	"github.com/offcc/offcc/internal/toolchain"
 )
 
@@ -125,11 +126,13 @@ func (b *bench) report(rows []row) error {
 	return errors.Join(problems...)
 }
 
-func (b *bench) measure(r row) (results []result, err error) {
-	if b.dir, err = os.MkdirTemp("", "offcc-bench"); err != nil {
+func (b *bench) measure(r row) ([]result, error) {
+	dir, err := files.NewTempDir()
+	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
+	defer dir.Remove()
+	b.dir = dir.Path
 	return r.measure(b)
 }
 
