@@ -18,8 +18,10 @@ type ordered[V any] struct {
 }
 
 type leaf[V any] struct {
-	keys   []hostmem.Addr
-	values []V
+	// highest repeats the last key, so that a search need not visit each leaf on its way.
+	highest hostmem.Addr
+	keys    []hostmem.Addr
+	values  []V
 }
 
 // A cursor is a place in an ordered map, valid until the map changes.
@@ -34,7 +36,7 @@ func (o *ordered[V]) above(key hostmem.Addr) cursor {
 	low, high := 0, len(leaves)-1
 	for low < high {
 		middle := (low + high) >> 1
-		if keys := leaves[middle].keys; keys[len(keys)-1] > key {
+		if leaves[middle].highest > key {
 			high = middle
 		} else {
 			low = middle + 1
@@ -75,7 +77,7 @@ func (o *ordered[V]) insert(key hostmem.Addr, value V) {
 	c := o.above(key)
 	l := &o.leaves[c.leaf]
 	if c.index == len(l.keys) {
-		l.keys, l.values = append(l.keys, key), append(l.values, value)
+		l.highest, l.keys, l.values = key, append(l.keys, key), append(l.values, value)
 	} else {
 		l.keys, l.values = slices.Insert(l.keys, c.index, key), slices.Insert(l.values, c.index, value)
 	}
@@ -83,9 +85,9 @@ func (o *ordered[V]) insert(key hostmem.Addr, value V) {
 		return
 	}
 	const half = leafSize / 2
-	upper := leaf[V]{slices.Clone(l.keys[half:]), slices.Clone(l.values[half:])}
+	upper := leaf[V]{l.highest, slices.Clone(l.keys[half:]), slices.Clone(l.values[half:])}
 	clear(l.values[half:])
-	l.keys, l.values = l.keys[:half], l.values[:half]
+	l.highest, l.keys, l.values = l.keys[half-1], l.keys[:half], l.values[:half]
 	o.leaves = slices.Insert(o.leaves, c.leaf+1, upper)
 }
 
@@ -101,7 +103,9 @@ func (o *ordered[V]) remove(key hostmem.Addr) {
 	var none V
 	values[last] = none
 	l.keys, l.values = keys[:last], values[:last]
-	if len(l.keys) == 0 && len(o.leaves) > 1 {
+	if last > 0 {
+		l.highest = keys[last-1]
+	} else if len(o.leaves) > 1 {
 		o.leaves = slices.Delete(o.leaves, c.leaf, c.leaf+1)
 	}
 }
