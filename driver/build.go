@@ -31,6 +31,8 @@ type build struct {
 	self string
 	// toolFacts gives what every cache key has in common.
 	toolFacts func() []string
+	// storing counts the results on their way into the cache, which no job waits for.
+	storing sync.WaitGroup
 
 	mu       sync.Mutex // guards the fields below
 	runtimes map[string]*plan.Job
@@ -158,6 +160,7 @@ func (b *build) run(ctx context.Context) (err error) {
 	if b.temp, err = files.NewTempDir(); err != nil {
 		return err
 	}
+	defer b.storing.Wait()
 	defer b.temp.Remove()
 	b.runner.TempDir, b.runner.Verbose = b.temp.Path, b.opts.Verbose
 	b.unfinished, b.tempNames = map[string]bool{}, map[string]bool{}

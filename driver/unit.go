@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -367,9 +366,7 @@ func (u *unit) planObject(hostIR, scratch string, hostReady *plan.Job, when *pla
 		if err := u.inputs.readLists(); err != nil {
 			return err
 		}
-		var storing sync.WaitGroup
-		defer storing.Wait()
-		storing.Go(func() { u.remember(data, section) })
+		u.storing.Go(func() { u.remember(data, section) })
 		return u.deliver(data, u.inputs.paths)
 	}}
 }

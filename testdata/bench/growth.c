@@ -1,5 +1,6 @@
 // The memory that a process gains for each of launch.c's regions, present and fresh.
 // Go frees nothing until its heap is 4 MB, so any allocation for a region shows as a byte or more.
+// Threads that Go starts meanwhile add about a tenth of that.
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,7 +30,7 @@ static double resident_bytes(void) {
 
 int main(int argc, char **argv) {
   enum { WARM_UP = 100 };
-  int count = argc > 1 ? atoi(argv[1]) : 200000;
+  int count = argc > 1 ? atoi(argv[1]) : 1000000;
   regions(WARM_UP);
   double before = resident_bytes();
   regions(count);
