@@ -188,10 +188,10 @@ func supervise(cmd *exec.Cmd) error {
 	return runPassing(cmd, func(os.Signal) bool { return true })
 }
 
-// runPassing passes some of the signals that would end this process on to a command, and gives the way that it ended.
+// runPassing passes some of the signals that this process gets on to a command, and gives the way that it ended.
 func runPassing(cmd *exec.Cmd, pass func(os.Signal) bool) error {
 	cmd.Stdin, cmd.Stderr = os.Stdin, os.Stderr
-	signals := catchSignals(syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP)
+	signals := catchSignals(syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM)
 	defer signal.Stop(signals)
 	if err := cmd.Start(); err != nil {
 		return err

@@ -240,7 +240,9 @@ func traceLibomptarget(t *testing.T, rig *traceRig) {
 	r = newTracer(t, nil, "--", rig.program(t, "llvm-waste"))
 	r.Env = append(r.Env, "LIBOMPTARGET_INFO=32")
 	file := r.result(t, 0)
-	file.wantAdvice(t, slices.DeleteFunc(markedAdvice(t), func(advice string) bool { return strings.Contains(advice, "round-trip") }))
+	file.wantAdvice(t, slices.DeleteFunc(markedAdvice(t), func(advice string) bool {
+		return strings.Contains(advice, "round-trip") || strings.Contains(advice, "repeated-copy")
+	}))
 	balance := map[string]int{}
 	for _, m := range regexp.MustCompile(`Copying data from (host|device) to .* Size=(\d+)`).FindAllStringSubmatch(r.stderr.String(), -1) {
 		balance[map[string]string{"host": "to-device", "device": "from-device"}[m[1]]+" "+m[2]]++

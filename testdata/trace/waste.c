@@ -123,7 +123,19 @@ static void fetch_small_results(void) {
   }
 }
 
+static void send_the_same_again(void) {
+  static double input[N], changing[N];
+#pragma omp target data map(alloc : input, changing)
+  for (int step = 0; step < STEPS; step++) {
+    changing[0] = step;
+#pragma omp target update to(input, changing) // advice: repeated-copy input
+#pragma omp target
+    changing[1] = input[0];
+  }
+}
+
 int main(void) {
+  send_the_same_again();
   mapped_in_a_loop();
   mapped_once();
   scratch_in_a_loop();

@@ -5,17 +5,68 @@ import (
 	"debug/dwarf"
 	"debug/elf"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
+
+	"github.com/offcc/offcc/internal/files"
+	"github.com/offcc/offcc/internal/procmaps"
 )
 
-// Lines turns the locations of a trace's records into those to show. The zero value is ready.
+// Lines turns the locations of a trace's records into those to show. The zero value is
+// ready, and it is safe for concurrent use.
 type Lines struct {
+	mu      sync.Mutex
+	open    map[string]openFile
 	objects map[string]*lineTable
 	// held counts the bytes of the objects' sections.
 	held uint64
+}
+
+// maxOpen bounds the files that are held.
+const maxOpen = 256
+
+type openFile struct {
+	*os.File
+	inode uint64
+	size  int64
+}
+
+func livePath(path string) string { return strings.TrimSuffix(path, " (deleted)") }
+
+// Hold opens a mapping's file, by the name source, and keeps it until Close.
+func (l *Lines) Hold(m *procmaps.Mapping, source string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	path := livePath(m.Path)
+	old, known := l.open[path]
+	if known && old.inode == m.Inode || !known && len(l.open) >= maxOpen {
+		return
+	}
+	file, info, err := OpenRegular(source)
+	if err != nil {
+		return
+	}
+	if known {
+		files.Close(old)
+	} else if l.open == nil {
+		l.open = map[string]openFile{}
+	}
+	l.open[path] = openFile{file, m.Inode, info.Size()}
+	delete(l.objects, path)
+}
+
+// Close releases the files that are held.
+func (l *Lines) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, file := range l.open {
+		files.Close(file)
+	}
+	l.open = nil
 }
 
 type lineTable struct {
@@ -27,9 +78,11 @@ type lineTable struct {
 // Resolve gives "FILE:LINE" for a call's "OBJECT+0xOFFSET", or else the function
 // that makes the call. A file below the working directory loses that prefix.
 func (l *Lines) Resolve(location string) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if at := strings.LastIndex(location, "+0x"); at >= 0 {
 		if offset, err := strconv.ParseUint(location[at+len("+0x"):], 16, 64); err == nil {
-			location = cmp.Or(l.table(location[:at]).describe(offset), filepath.Base(location))
+			location = cmp.Or(l.table(livePath(location[:at])).describe(offset), filepath.Base(location))
 		}
 	}
 	if folder, err := os.Getwd(); err == nil && folder != "/" {
@@ -46,7 +99,11 @@ func (l *Lines) table(path string) *lineTable {
 		l.objects, l.held = map[string]*lineTable{}, 0
 	}
 	t := new(lineTable)
-	With(path, func(o *Object) { l.held += t.read(o) })
+	if file, ok := l.open[path]; !ok {
+		With(path, func(o *Object) { l.held += t.read(o) })
+	} else if o, err := Read(io.NewSectionReader(file, 0, file.size)); err == nil {
+		l.held += t.read(o)
+	}
 	l.objects[path] = t
 	return t
 }

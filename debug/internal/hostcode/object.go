@@ -2,7 +2,7 @@
 // its probes and entry points lie, its offload entries, and its source lines.
 //
 // Places are offsets in the file, as uprobes and /proc/PID/maps give them. The
-// package has no state, and its values are for one goroutine at a time.
+// package has no state, and an Object is for one goroutine at a time.
 package hostcode
 
 import (

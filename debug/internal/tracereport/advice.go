@@ -23,6 +23,7 @@ type Waste string
 // The families.
 const (
 	RepeatedMap   Waste = "repeated-map"
+	RepeatedCopy  Waste = "repeated-copy"
 	RoundTrip     Waste = "round-trip"
 	RepeatedAlloc Waste = "repeated-allocation"
 )
@@ -61,6 +62,9 @@ func (a *advisor) advise(complete bool) []Advice {
 	}
 	for t, counts := range a.trips {
 		matters := counts.idle > 0 || counts.unchanged >= often || counts.bytes >= muchBytes
+		if t.again {
+			matters = counts.unchanged >= often && counts.bytes >= muchBytes
+		}
 		if complete && matters && counts.changed == 0 && !told[t.first] && !told[t.second] {
 			all = append(all, adviseTrip(t, counts))
 		}
@@ -100,6 +104,10 @@ func adviseTrip(t trip, counts *tripCounts) Advice {
 	}
 	amount := fmt.Sprintf("(%s, %s)", times(counts.unchanged), formatBytes(counts.bytes))
 	switch {
+	case t.again:
+		advice.Waste = RepeatedCopy
+		advice.Finding = fmt.Sprintf("%s goes to the device again, just as it last did%s %s", advice.Variable, from, amount)
+		advice.Remedy = "map it once, before the loop; if kernels overwrite it, restore it from a copy on the device"
 	case t.back == tracewire.CopyToDevice:
 		advice.Finding = fmt.Sprintf("%s goes back to the device just as it came from there%s %s", advice.Variable, from, amount)
 		advice.Remedy = "leave it on the device: drop this copy, and the first too unless the host reads the data"

@@ -77,11 +77,13 @@ func (r *repeats) add(e *tracewire.Header, times uint64) {
 	r.times, r.bytes, r.time, r.most = r.times+1, r.bytes+e.Bytes, r.time+e.Duration, max(r.most, times)
 }
 
-// A trip is a copy, and the next copy of the same data, which goes the other way.
+// A trip is a copy, and the next copy of the same data.
 type trip struct {
 	first, second *Variable
 	// back is the kind of the second copy.
 	back tracewire.Kind
+	// again says that both go to the device.
+	again bool
 }
 
 type tripCounts struct {
@@ -173,14 +175,14 @@ func (a *advisor) free(block deviceBlock) {
 func (a *advisor) copy(e *tracewire.Header, data hostRange, this lastCopy) {
 	last := a.copies.get(data)
 	a.copies.set(data, this)
-	key := trip{last.by, this.by, this.kind}
-	if last.kind == this.kind || last.digest == 0 || this.digest == 0 || len(a.trips) >= maxRemembered && a.trips[key] == nil {
+	key := trip{last.by, this.by, this.kind, last.kind == this.kind}
+	if key.again && this.kind == tracewire.CopyFromDevice || last.digest == 0 || this.digest == 0 || len(a.trips) >= maxRemembered && a.trips[key] == nil {
 		return
 	}
 	counts := entry(&a.trips, key)
 	unused := last.activity.uses == this.activity.uses && this.activity.running == 0
 	// After a kernel, the same data may be going to the device to undo what that did.
-	if last.digest != this.digest || this.kind == tracewire.CopyToDevice && !unused {
+	if last.digest != this.digest || this.kind == tracewire.CopyToDevice && !key.again && !unused {
 		counts.changed++
 		return
 	}

@@ -133,7 +133,7 @@ func (s *Summary) remarks() []string {
 		remarks = append(remarks, fmt.Sprintf("the times of %d of the %d kernel calls are from the device's clock, and the rest from the host's", deviceTimed, calls))
 	}
 	if s.Lost > 0 {
-		remarks = append(remarks, fmt.Sprintf("%s did not reach the tracer, so the figures are too low: give a larger --buffer, or use --in-process", count(s.Lost, "event", "events")))
+		remarks = append(remarks, fmt.Sprintf("%s did not reach the tracer, so the figures are too low; with eBPF, a larger --buffer or --in-process avoids that", count(s.Lost, "event", "events")))
 	}
 	return append(remarks, s.Notes...)
 }

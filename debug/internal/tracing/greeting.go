@@ -37,9 +37,11 @@ func (s *Session) serve(connection *os.File, peer *unix.Ucred) {
 		return
 	}
 	s.nameProcess(process)
+	s.holdCode(process)
 	if s.probes != nil {
 		err := s.probes.admit(process, greeting.Probes)
 		if err == nil {
+			s.ringed.Delete(uint32(process))
 			_, _ = connection.Write([]byte{byte(tracewire.Probed)})
 			return
 		}

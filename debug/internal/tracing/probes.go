@@ -46,7 +46,7 @@ func openProbes(s *Session, options Options) (*probes, error) {
 	p.model.Surroundings = p
 	var err error
 	p.tracer, err = uprobes.Open(uprobes.Config{BufferBytes: options.bufferBytes(), OldLinks: options.OldLinks,
-		Record: s.Report.Add, Call: p.take, Refuse: s.refuse})
+		Record: p.takeRecord, Call: p.take, Refuse: s.refuse})
 	if err != nil {
 		return nil, err
 	}
@@ -68,6 +68,13 @@ func (p *probes) close() {
 		if _, ringed := p.session.ringed.Load(process); !ringed && !p.model.Registered(process) {
 			p.Note("process %d loaded a runtime without offcc's probes before that could be attached to, so its first events may be missing", process)
 		}
+	}
+}
+
+// A process that has been given a ring may still run a file that is probed, and must not count twice.
+func (p *probes) takeRecord(record *tracewire.Record) {
+	if _, ringed := p.session.ringed.Load(record.Process); !ringed {
+		p.Report.Add(record)
 	}
 }
 

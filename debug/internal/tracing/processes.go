@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/offcc/offcc/internal/procmaps"
 	"github.com/offcc/offcc/internal/tracewire"
 )
 
@@ -69,6 +70,16 @@ func descendsFrom(process, root int) bool {
 func (s *Session) nameProcess(process int) {
 	if name, err := os.ReadFile(fmt.Sprintf("/proc/%d/comm", process)); err == nil {
 		s.Report.NameProcess(uint32(process), strings.TrimSuffix(string(name), "\n"))
+	}
+}
+
+// holdCode keeps a process's files for their lines: they may be removed or rebuilt before its events are read.
+func (s *Session) holdCode(process int) {
+	code, _ := procmaps.Read(strconv.Itoa(process))
+	for _, m := range code {
+		if !isAnonymous(m.Path) {
+			s.lines.Hold(&m, pathOf(process, &m))
+		}
 	}
 }
 

@@ -46,6 +46,7 @@ type Session struct {
 
 	id       tracewire.ID
 	listener *rendezvous.Listener
+	lines    hostcode.Lines
 	// root is the process whose descendants are traced.
 	root int
 	// unmarked is the soft limit that the ID has replaced.
@@ -61,7 +62,7 @@ func newSession(root int, options Options) (*Session, error) {
 	var random [8]byte
 	_, _ = rand.Read(random[:]) // it never fails
 	s := &Session{Report: tracereport.New(), root: root, id: tracewire.NewID(binary.LittleEndian.Uint64(random[:])), unmarked: unix.RLIM_INFINITY}
-	s.Report.Resolve = new(hostcode.Lines).Resolve
+	s.Report.Resolve = s.lines.Resolve
 	if options.Timeline {
 		if err := s.Report.KeepTimeline(); err != nil {
 			return nil, err
@@ -168,8 +169,9 @@ func (s *Session) Stop() {
 	if s.probes != nil {
 		s.probes.close()
 	}
+	s.lines.Close()
 	if s.Report.Events == 0 {
-		s.Report.Note("nothing used a device: the regions may have run on the host%s", s.unseen())
+		s.Report.Note("nothing was seen to use a device: the regions may have run on the host%s", s.unseen())
 	}
 	var now unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now)
@@ -180,7 +182,8 @@ func (s *Session) unseen() string {
 	if s.probes != nil {
 		return ""
 	}
-	return ", or on a runtime that only eBPF can follow, such as libomptarget or that of an older offcc"
+	return ", or where only eBPF can follow: on libomptarget or an older offcc's runtime, " +
+		"in another network namespace, in a set-user-ID or set-group-ID program, or under a second tracer"
 }
 
 // Available says why eBPF can't be used, if it can't.

@@ -24,6 +24,8 @@ type link struct {
 	socket int
 	// inode tells the socket from a file that the program has opened in its place.
 	inode uint64
+	// patience is how long to wait for room once the program has closed the socket. The tracer then polls, if it is there.
+	patience time.Duration
 }
 
 var recording atomic.Pointer[link]
@@ -65,7 +67,7 @@ func uninterrupted(call func() error) error {
 	}
 }
 
-// connect gives no link if the tracer uses the probes.
+// connect gives no link if the tracer uses the probes, or may not see this program.
 func connect(socket int, id tracewire.ID) (*link, error) {
 	for _, option := range [...]int{syscall.SO_SNDTIMEO, syscall.SO_RCVTIMEO} {
 		if err := syscall.SetsockoptTimeval(socket, syscall.SOL_SOCKET, option, &syscall.Timeval{Sec: greetingSeconds}); err != nil {
@@ -79,6 +81,9 @@ func connect(socket int, id tracewire.ID) (*link, error) {
 	peer, err := syscall.GetsockoptUcred(socket, syscall.SOL_SOCKET, syscall.SO_PEERCRED)
 	if err != nil {
 		return nil, err
+	}
+	if peer.Uid != 0 && privileged() {
+		return nil, nil
 	}
 	if peer.Uid != 0 && int(peer.Uid) != os.Geteuid() {
 		return nil, fmt.Errorf("it belongs to user %d", peer.Uid)
@@ -100,7 +105,7 @@ func connect(socket int, id tracewire.ID) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &link{ring: tracewire.RingAt(memory), socket: socket, inode: stat.Ino}, nil
+	return &link{ring: tracewire.RingAt(memory), socket: socket, inode: stat.Ino, patience: 5 * time.Second}, nil
 }
 
 func send(socket int, data []byte) error {
@@ -132,17 +137,19 @@ func receiveRing(socket int) (int, error) {
 func (l *link) write(batch []byte, count uint64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for !l.ring.Closed.Load() {
+	const pause = 200 * time.Microsecond
+	for waited := time.Duration(0); !l.ring.Closed.Load(); waited += pause {
 		written, wake := l.ring.Write(batch)
 		reached := wake && l.wake()
 		if written {
 			return
 		}
-		if !reached {
+		if !reached && waited >= l.patience {
+			l.patience = 0
 			l.ring.Lost.Add(count)
 			return
 		}
-		time.Sleep(200 * time.Microsecond)
+		time.Sleep(pause)
 	}
 	// The socket stays open, since its number may be the program's by now.
 	recording.CompareAndSwap(l, nil)
