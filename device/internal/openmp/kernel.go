@@ -46,8 +46,8 @@ type Config struct {
 	SPMD bool
 	// MaxThreads is 0 when only the launch knows it.
 	MaxThreads uint32
-	// bounded says that a launch_bounds attribute may have set MaxThreads. The
-	// launch knows of every other limit.
+	// bounded says that MaxThreads may be a limit of which the launch is not told:
+	// a launch_bounds attribute, or the thread_limit of flang's combined construct.
 	bounded bool
 }
 

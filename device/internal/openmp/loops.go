@@ -55,6 +55,9 @@ func (p *program) spreadCombinedLoops() {
 		// The runtime itself spreads flang's loops.
 		if len(f.callsTo(ir.LoopVariants("__kmpc_distribute_for_static_loop")...)) > 0 {
 			f.wantTurns(1)
+			for _, k := range f.kernels {
+				k.config.bounded = true
+			}
 		}
 		outer := f.callsTo(ir.LoopVariants(TeamsInit)...)
 		if f.context&anyPlace != inSPMDTeam || len(outer) != 1 || len(f.regions) != 1 || !f.regions[0].whole {
