@@ -77,7 +77,7 @@ func (a *advisor) advise(complete bool) []Advice {
 
 func adviseRemapped(v *Variable, r *repeats) Advice {
 	advice := Advice{Waste: RepeatedMap, Location: v.Location, Variable: v.Name,
-		Time: time.Duration(float64(v.Time) * float64(r.times) / float64(v.Allocs))}
+		Time: time.Duration(float64(v.Time) * float64(r.times) / float64(r.firsts+r.times))}
 	var moved []string
 	if v.ToDevice.Copies > 0 {
 		moved = append(moved, formatBytes(v.ToDevice.Bytes)+" to the device")
@@ -85,7 +85,7 @@ func adviseRemapped(v *Variable, r *repeats) Advice {
 	if v.FromDevice.Copies > 0 {
 		moved = append(moved, formatBytes(v.FromDevice.Bytes)+" from the device")
 	}
-	advice.Finding = fmt.Sprintf("%s is mapped %s here", v.Name, times(v.Allocs))
+	advice.Finding = fmt.Sprintf("%s is mapped %s here", v.Name, times(r.firsts+r.times))
 	if len(moved) == 0 {
 		advice.Finding += ", and gets new device memory each time"
 		advice.Remedy = "map it once, with `target data` or `target enter data` before the loop"

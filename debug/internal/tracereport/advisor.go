@@ -71,6 +71,8 @@ type repeats struct {
 	time         time.Duration
 	// most is the greatest number of times that one process did the same thing.
 	most uint64
+	// firsts counts the mappings that are no repeats, scalars and descriptors aside.
+	firsts uint64
 }
 
 func (r *repeats) add(e *tracewire.Header, times uint64) {
@@ -151,6 +153,8 @@ func (a *advisor) alloc(e *tracewire.Record, v *Variable, where memory) {
 		times := a.mapped.get(key) + 1
 		if a.mapped.set(key, times); times > 1 {
 			entry(&a.remapped, v).add(&e.Header, times)
+		} else {
+			entry(&a.remapped, v).firsts++
 		}
 	case e.Host == 0 && e.Region == "":
 		a.owners.set(deviceBlock{where, e.Addr}, v)
