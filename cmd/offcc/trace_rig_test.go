@@ -151,8 +151,8 @@ func newTracer(t testing.TB, flags []string, args ...string) *tracer {
 	return r
 }
 
-// unprivileged has the command start with no capability, even for root.
-func unprivileged(t testing.TB, cmd *exec.Cmd) {
+// unprivileged has the command start with no capability but those named, even for root.
+func unprivileged(t testing.TB, cmd *exec.Cmd, kept ...string) {
 	if os.Geteuid() != 0 {
 		return
 	}
@@ -160,7 +160,7 @@ func unprivileged(t testing.TB, cmd *exec.Cmd) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd.Path, cmd.Args = setpriv, append([]string{"setpriv", "--inh-caps=-all", "--bounding-set=-all"}, cmd.Args...)
+	cmd.Path, cmd.Args = setpriv, append([]string{"setpriv", "--inh-caps=-all", strings.Join(append([]string{"--bounding-set=-all"}, kept...), ",")}, cmd.Args...)
 }
 
 // result waits for the command, which it starts if need be.

@@ -56,7 +56,7 @@ func TestTrace(t *testing.T) {
 		name string
 		run  func(*testing.T, *traceRig)
 	}{
-		{"known", traceKnown}, {"without -g", traceBare}, {"unprivileged", traceUnprivileged}, {"tree", traceTree}, {"attach", traceAttach},
+		{"known", traceKnown}, {"without -g", traceBare}, {"unprivileged", traceUnprivileged}, {"removed", traceRemoved}, {"tree", traceTree}, {"attach", traceAttach},
 		{"attach to a parent", traceAttachToParent}, {"outlived", traceOutlived}, {"advice", traceAdvice},
 		{"libomptarget", traceLibomptarget}, {"million", traceMillion}, {"lost", traceLost},
 	} {
@@ -112,6 +112,22 @@ func traceUnprivileged(t *testing.T, rig *traceRig) {
 	unprivileged(t, r.Cmd)
 	r.finish(t, 1)
 	wantText(t, &r.stderr, "^offcc: error: attaching to a process needs eBPF, and this process lacks CAP_BPF and CAP_PERFMON$")
+}
+
+// Without CAP_SYS_ADMIN a removed file can't be opened, so its process gets a ring, though the file is probed already.
+func traceRemoved(t *testing.T, rig *traceRig) {
+	needEBPF(t)
+	rig.program(t, "known.o")
+	program := copyOf(t, rig.program(t, "obey-known"))
+	r := newTracer(t, nil, "--", program)
+	unprivileged(t, r.Cmd, "+bpf", "+perfmon")
+	s := startServant(t, r.Cmd)
+	s.order(t, "run rm", program, "&&", rig.program(t, "known"))
+	s.order(t, "call")
+	must(t, s.orders.Close())
+	if got := r.result(t, 0).OtherData; got.Events != 2*27 {
+		t.Errorf("two runs made %d events, with the notes %q", got.Events, got.Notes)
+	}
 }
 
 // copyOf gives a file that no tracer has seen.
