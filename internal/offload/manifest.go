@@ -1,7 +1,6 @@
 package offload
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -108,7 +107,7 @@ func DecodeManifest(text []byte) (*Manifest, error) {
 	// A later version may give any other field another type, which is no damage.
 	m := new(Manifest)
 	// The decoder would grow a long list a quarter at a time, which allocates it five times over.
-	m.Kernels = slices.Grow(m.Kernels, bytes.Count(text, []byte(`"mode":`)))
+	m.Kernels = slices.Grow(m.Kernels, countKernels(text))
 	err := json.Unmarshal(text, m)
 	if m.Version > ManifestVersion {
 		return nil, fmt.Errorf("image manifest has version %d, and this offcc reads up to %d: use a newer offcc", m.Version, ManifestVersion)
@@ -120,6 +119,17 @@ func DecodeManifest(text []byte) (*Manifest, error) {
 		return nil, fmt.Errorf("damaged image manifest: %w", err)
 	}
 	return m, nil
+}
+
+// countKernels does without bytes.Count, which reads past a short pattern, to valgrind's alarm.
+func countKernels(text []byte) (count int) {
+	const key = `"mode":`
+	for i := 0; i+len(key) <= len(text); i++ {
+		if string(text[i:i+len(key)]) == key {
+			count++
+		}
+	}
+	return count
 }
 
 func (m *Manifest) check() error {
