@@ -76,7 +76,7 @@ func (t *task) do(warnings io.Writer) error {
 	}
 	defer llvm.Reset()
 	if t.Rename != nil {
-		return t.Rename.Run()
+		return t.Rename.Run(warnings)
 	}
 	return t.Extract.Run()
 }

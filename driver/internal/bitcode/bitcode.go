@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -66,7 +67,7 @@ type SourceFile struct {
 type fileID struct{ device, inode uint32 }
 
 // Run does the job.
-func (job *Rename) Run() error {
+func (job *Rename) Run(warnings io.Writer) error {
 	m, err := read(job.Input, llvm.Parse)
 	if err != nil {
 		return err
@@ -77,6 +78,8 @@ func (job *Rename) Run() error {
 		if host, err = read(job.Host, llvm.ParseLazily); err != nil {
 			return err
 		}
+	} else if len(job.Files) > 0 {
+		warnOfSwaps(host, job.Files[0].Name, warnings)
 	}
 	ids := map[fileID]fileID{}
 	var pairs []string
