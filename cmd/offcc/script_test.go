@@ -35,6 +35,8 @@ func TestScript(t *testing.T) {
 			switch condition {
 			case "gpu":
 				return len(localGPUs()) > 0, nil
+			case "setid":
+				return exec.Command("setpriv", "--reuid=65534", "--regid=65533", "--keep-groups", "--inh-caps=+dac_override,+setgid", "--ambient-caps=+dac_override,+setgid", "true").Run() == nil, nil
 			case "mounts":
 				return exec.Command("unshare", "-Urm", "mount", "-t", "tmpfs", "trial", os.TempDir()).Run() == nil, nil
 			}

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/offcc/offcc/internal/checkwire"
+	"github.com/offcc/offcc/runtime/internal/privilege"
 )
 
 // A link is the process's connection to offcc check.
@@ -19,7 +20,7 @@ type link struct {
 }
 
 var connect = sync.OnceValue(func() *link {
-	name := os.Getenv(checkwire.Variable)
+	name := privilege.Getenv(checkwire.Variable)
 	if name == "" {
 		return nil
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/driverlib"
 	"github.com/offcc/offcc/runtime/internal/loader"
+	"github.com/offcc/offcc/runtime/internal/privilege"
 )
 
 // A system is a loaded and initialised HSA runtime.
@@ -86,7 +87,7 @@ var errNoDevice = errors.New("the HSA runtime sees no GPU (check rocminfo and RO
 
 func loadSystem(libraryNames []string) (*system, error) {
 	folders := []string{"/opt/rocm/lib"}
-	if prefix := os.Getenv("ROCM_PATH"); prefix != "" {
+	if prefix := privilege.Getenv("ROCM_PATH"); prefix != "" {
 		folders = append([]string{filepath.Join(prefix, "lib")}, folders...)
 	}
 	library, err := driverlib.Open(libraryNames, folders...)

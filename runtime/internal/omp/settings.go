@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/runtime/internal/choice"
+	"github.com/offcc/offcc/runtime/internal/privilege"
 )
 
 // policy is the value of OMP_TARGET_OFFLOAD.
@@ -39,6 +40,10 @@ func readSettings(getenv func(string) string) (s settings, err error) {
 	s.teams = positive(getenv("OMP_NUM_TEAMS"))
 	s.teamThreads = positive(getenv("OMP_TEAMS_THREAD_LIMIT"))
 	s.threadLimit = positive(getenv("OMP_THREAD_LIMIT"))
+	if privilege.Raised() {
+		// The log shows addresses.
+		return s, nil
+	}
 	for topic := range strings.SplitSeq(getenv("OFFCC_LOG"), ",") {
 		switch strings.TrimSpace(topic) {
 		case "":

@@ -12,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/offcc/offcc/internal/tracewire"
+	"github.com/offcc/offcc/runtime/internal/privilege"
 )
 
 // greetingSeconds bounds the wait for a tracer that has been stopped.
@@ -82,7 +83,7 @@ func connect(socket int, id tracewire.ID) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	if peer.Uid != 0 && privileged() {
+	if peer.Uid != 0 && privilege.Raised() {
 		return nil, nil
 	}
 	if peer.Uid != 0 && int(peer.Uid) != os.Geteuid() {

@@ -8,7 +8,6 @@ package trace
 
 /*
 #cgo CFLAGS: -Wall -Werror
-#include <sys/auxv.h>
 #include "probes.h"
 */
 import "C"
@@ -126,6 +125,3 @@ func (r *Recorder) send() {
 }
 
 func probesAddress() uint64 { return uint64(C.offcc_trace_probes_address()) }
-
-// privileged says that the program has more rights than the user who started it, as a set-group-ID one does.
-func privileged() bool { return C.getauxval(C.AT_SECURE) != 0 }

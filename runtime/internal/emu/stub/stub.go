@@ -20,6 +20,7 @@ import (
 	"github.com/offcc/offcc/internal/offload"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/emu"
+	"github.com/offcc/offcc/runtime/internal/privilege"
 )
 
 // Attach connects an emulated device to the debugger that started this process, if one did.
@@ -33,7 +34,7 @@ var connect = sync.OnceValue(func() *stub {
 	var fd int
 	var inode uint64
 	var status syscall.Stat_t
-	if _, err := fmt.Sscanf(os.Getenv(debugwire.Variable), "%d:%d", &fd, &inode); err != nil ||
+	if _, err := fmt.Sscanf(privilege.Getenv(debugwire.Variable), "%d:%d", &fd, &inode); err != nil ||
 		syscall.Fstat(fd, &status) != nil || status.Mode&syscall.S_IFMT != syscall.S_IFSOCK || status.Ino != inode {
 		return nil
 	}
