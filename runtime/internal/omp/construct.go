@@ -165,7 +165,8 @@ func locate(err error, location hostmem.Location, kernel string) error {
 		fields := strings.SplitN(rest, "_", 3)
 		if last := fields[len(fields)-1]; strings.Contains(last, "_l") {
 			i := strings.LastIndex(last, "_l")
-			line, _, _ := strings.Cut(last[i+len("_l"):], "_")
+			// A region's outlined functions add to its name.
+			line, _, _ := strings.Cut(strings.ReplaceAll(last[i+len("_l"):], ".", "_"), "_")
 			return fmt.Errorf("in %s, line %s: %w", last[:i], line, err)
 		}
 	}
