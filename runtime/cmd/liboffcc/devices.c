@@ -49,17 +49,32 @@ static int rank_device(void) {
   return count > 0 ? rank % count : 0;
 }
 
+// libomp's destructor comes after this one. A thread that is still offloading
+// would start libomp again while it shuts down, which aborts.
+static atomic_bool libomp_is_ending;
+static pthread_t ending_thread;
+
+__attribute__((destructor(101))) static void note_libomp_ending(void) {
+  ending_thread = pthread_self();
+  libomp_is_ending = true;
+}
+
+static __thread int last_default __attribute__((tls_model("initial-exec"))) = -1;
+
 int omp_get_default_device(void) {
   int device = rank_device();
   if (device > 0)
     return device;
-  if (!omp_get_default_device_)
+  bool outlives_libomp = libomp_is_ending && !pthread_equal(ending_thread, pthread_self());
+  if (outlives_libomp && last_default >= 0)
+    return last_default;
+  if (!omp_get_default_device_ || outlives_libomp)
     return named_device ? atoi(named_device) : 0;
   // Starting libomp takes a millisecond. Until it has, only the environment can
   // have set the default.
   if (!named_device && __kmpc_global_num_threads && __kmpc_global_num_threads(NULL) == 0)
     return 0;
-  return omp_get_default_device_();
+  return last_default = omp_get_default_device_();
 }
 
 void omp_set_default_device(int device) {
