@@ -172,12 +172,21 @@ func (u *unit) remember(output, images []byte) {
 			return sum, false
 		}
 		r.Probed = append(r.Probed, h.probed...)
-		return h.sum, !h.unstable && !changedSince(path, u.started)
+		return h.sum, !h.unstable && !changedSince(path, u.started) && (!changedSince(path, u.started.Add(-clockTick)) || hasSum(path, h.sum))
 	})
 	r.State = state
 	if text, err := json.Marshal(r); ok && stable && err == nil {
 		u.cache.Put(u.key, text, output, images, u.log.text)
 	}
+}
+
+// clockTick bounds how far a file's time may lag behind its change. A header is
+// hashed before the front end reads it, so one that recent is hashed again.
+const clockTick = 20 * time.Millisecond
+
+func hasSum(path string, sum [sha256.Size]byte) bool {
+	text, err := os.ReadFile(path)
+	return err == nil && sha256.Sum256(text) == sum
 }
 
 // changedSince says that a file may no longer be what a job that started then has read.
