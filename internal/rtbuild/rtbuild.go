@@ -66,8 +66,8 @@ func commands(dir string) [][]string {
 		hide = append(hide, "--strip-unneeded-symbol=!"+pattern)
 	}
 	return [][]string{
-		// The tag tells valgrind about Go's stacks and heap. Go's build ID would differ with the folder.
-		{"go", "build", "-buildmode=c-archive", "-tags=valgrind", "-trimpath", "-buildvcs=false", "-ldflags=-w -buildid=", "-o", "go.a", "./runtime/cmd/liboffcc"},
+		// The first tag tells valgrind about Go's stacks and heap. Go's build ID would differ with the folder.
+		{"go", "build", "-buildmode=c-archive", "-tags=valgrind,rtbuild", "-trimpath", "-buildvcs=false", "-ldflags=-w -buildid=", "-o", "go.a", "./runtime/cmd/liboffcc"},
 		// The shim starts Go at first need, and keeps it away from signals: see its boot.c.
 		{"objcopy", "--remove-section=.init_array", "--remove-relocations=.init_array",
 			"--redefine-sym=_rt0_amd64_linux_lib=shim_go_initialiser", "--globalize-symbol=shim_go_initialiser",

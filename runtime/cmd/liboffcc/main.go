@@ -8,6 +8,7 @@ package main
 
 /*
 #cgo CFLAGS: -Wall -Werror -I${SRCDIR}/../../include
+#cgo rtbuild CFLAGS: -DSHIM_RTBUILD
 #cgo LDFLAGS: -ldl
 #include <stdlib.h>
 #include "shim.h"

@@ -21,7 +21,11 @@ void shim_find_thread_count(void) {
 
 // internal/rtbuild sends the runtime's calls of pthread_create to shim_create_thread,
 // and this name to the C library's. A plain `go build` does neither.
-extern typeof(pthread_create) shim_real_pthread_create __attribute__((weak));
+extern typeof(pthread_create) shim_real_pthread_create;
+#ifndef SHIM_RTBUILD
+// A weak name would not draw a wrapper, such as that of -fsplit-stack, from its archive.
+#pragma weak shim_real_pthread_create
+#endif
 
 struct start {
   void *(*function)(void *), *argument;
