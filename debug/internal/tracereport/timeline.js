@@ -2,13 +2,24 @@
 // pixels once, so millions of them stay quick. A program's names reach the page
 // only through textContent and the canvas.
 "use strict";
+
+/**
+ * @typedef {Record<"label" | "lane" | "threads", Uint32Array> & Record<"start" | "duration" | "size" | "hostTime", Float64Array>} Events
+ * @typedef {{program: string, process: number, device: number, thread: number}} Owner
+ * @typedef {Owner & {count: number, order: Uint32Array, reach: Float64Array}} Lane
+ * @typedef {CanvasRenderingContext2D} Pen
+ */
+
+/** @type {(id: string) => HTMLElement} */
 const element = id => document.getElementById(id);
+/** @type {{spans: number, kinds: string[], sites: [name: string, location: string][], lanes: Owner[]}} */
 const data = JSON.parse(element("data").textContent);
 const KINDS = data.kinds.length, FIRST_KERNEL_KIND = 6;
 const COLORS = ["#6b7280", "#8a6d00", "#8a5a44", "#1f6fd0", "#c2500a", "#8250df", "#cf222e", "#1f8348"];
 const ROW = 34, AXIS = 24, GUTTER = 200, FONT = "12px system-ui, sans-serif";
 
 // unpack reads the varints that timeline.go describes.
+/** @type {(count: number) => Events} */
 function unpack(count) {
   const bytes = atob(element("packed").textContent);
   let at = 0, time = 0;
@@ -38,11 +49,15 @@ function unpack(count) {
   return e;
 }
 const events = unpack(data.spans);
+/** @type {(i: number) => number} */
 const endOf = i => events.start[i] + events.duration[i];
+/** @type {(i: number) => number} */
 const kindOf = i => events.label[i] % KINDS;
+/** @type {(i: number) => number} */
 const siteOf = i => Math.floor(events.label[i] / KINDS);
 
 // Each lane lists its events by start. reach[n] is the latest end among the first n + 1.
+/** @type {() => Lane[]} */
 function sortIntoLanes() {
   const lanes = data.lanes.map(lane => ({...lane, count: 0}));
   for (const lane of events.lane) lanes[lane].count++;
@@ -59,8 +74,10 @@ function sortIntoLanes() {
 }
 const lanes = sortIntoLanes();
 const total = lanes.reduce((latest, lane) => Math.max(latest, lane.reach[lane.count - 1]), 1);
+/** @type {{from: number, to: number, width: number, highlighted: boolean[] | null}} */
 const view = {from: 0, to: total, width: 1, highlighted: null};
 
+/** @type {(lane: Lane, from: number, to: number) => Generator<number>} */
 function* indexRange(lane, from, to) {
   for (const beyond of [n => lane.reach[n] >= from, n => events.start[lane.order[n]] > to]) {
     let low = 0, high = lane.count;
@@ -73,17 +90,20 @@ function* indexRange(lane, from, to) {
   }
 }
 
+/** @type {(nanoseconds: number, resolution?: number) => string} */
 function formatTime(nanoseconds, resolution = nanoseconds / 100) {
   const [unit, name] = [[1e9, "s"], [1e6, "ms"], [1e3, "\u00b5s"]].find(([unit]) => nanoseconds >= unit) ?? [1, "ns"];
   const decimals = Math.ceil(Math.log10(unit / Math.max(resolution, 1)) - 1e-9);
   return `${(nanoseconds / unit).toFixed(Math.max(decimals, 0))} ${name}`;
 }
 
+/** @type {(i: number) => string} */
 function title(i) {
   const name = data.sites[siteOf(i)][0];
   return kindOf(i) >= FIRST_KERNEL_KIND ? name : `${data.kinds[kindOf(i)]} ${name}`;
 }
 
+/** @type {(i: number) => string} */
 function describe(i) {
   const location = data.sites[siteOf(i)][1], size = events.size[i].toLocaleString("en");
   const lines = [title(i), location && `at ${location}`, `${formatTime(events.duration[i])}, from ${formatTime(events.start[i], 1000)}`];
@@ -93,8 +113,10 @@ function describe(i) {
   return lines.filter(Boolean).join("\n");
 }
 
+/** @type {(name: string) => string} */
 const themed = name => getComputedStyle(document.documentElement).getPropertyValue(name);
 
+/** @type {(canvas: HTMLCanvasElement, width: number, height: number) => Pen} */
 function clearCanvas(canvas, width, height) {
   const ratio = window.devicePixelRatio;
   Object.assign(canvas, {width: width * ratio, height: height * ratio});
@@ -104,6 +126,7 @@ function clearCanvas(canvas, width, height) {
   return Object.assign(pen, {font: FONT, textBaseline: "middle"});
 }
 
+/** @type {(pen: Pen, text: string, x: number, y: number, width: number) => void} */
 function writeClipped(pen, text, x, y, width) {
   pen.save();
   pen.beginPath();
@@ -113,6 +136,7 @@ function writeClipped(pen, text, x, y, width) {
   pen.restore();
 }
 
+/** @type {() => void} */
 function drawAxis() {
   const pen = clearCanvas(element("axis"), GUTTER + view.width, AXIS), span = view.to - view.from;
   const least = Math.max(span * 110 / view.width, 1), power = 10 ** Math.floor(Math.log10(least));
@@ -126,6 +150,7 @@ function drawAxis() {
 }
 
 // Events under two pixels wide are summed, and a column shows how its time is shared among the kinds.
+/** @type {(pen: Pen, lane: Lane, top: number) => number} */
 function drawLane(pen, lane, top) {
   const scale = view.width / (view.to - view.from), height = ROW - 6, shares = new Float32Array(view.width * KINDS);
   const [first, last] = indexRange(lane, view.from, view.to), {highlighted} = view;
@@ -155,6 +180,7 @@ function drawLane(pen, lane, top) {
 }
 
 // The canvas is as tall as its window, and shows the lanes that are scrolled into it.
+/** @type {() => void} */
 function draw() {
   const box = element("lanes"), canvas = element("spans"), whole = Math.max(lanes.length, 1) * ROW;
   const height = Math.min(whole, Math.floor(window.innerHeight * 0.6));
@@ -177,6 +203,7 @@ function draw() {
 }
 
 let frame = 0;
+/** @type {() => void} */
 function redraw() {
   frame ||= requestAnimationFrame(() => {
     frame = 0;
@@ -184,6 +211,7 @@ function redraw() {
   });
 }
 
+/** @type {(from: number, span: number) => void} */
 function show(from, span) {
   span = Math.min(Math.max(span, 50), total);
   view.from = Math.min(Math.max(from, 0), total - span);
@@ -192,14 +220,17 @@ function show(from, span) {
   redraw();
 }
 
+/** @type {(fraction: number) => void} */
 const pan = fraction => show(view.from + fraction * (view.to - view.from), view.to - view.from);
 
+/** @type {(factor: number, anchor?: number) => void} */
 function zoom(factor, anchor = 0.5) {
   const span = view.to - view.from, wanted = Math.max(span * factor, 50);
   show(view.from + anchor * (span - wanted), wanted);
 }
 
 // eventAt gives the event under the mouse, or the nearest within two pixels.
+/** @type {(mouse: MouseEvent) => number | undefined} */
 function eventAt({offsetX, offsetY}) {
   const lane = lanes[Math.floor((offsetY + element("lanes").scrollTop) / ROW)];
   if (!lane || offsetX < GUTTER) return undefined;
@@ -209,6 +240,7 @@ function eventAt({offsetX, offsetY}) {
   return near.reduce((best, i) => best === undefined || distance(i) < distance(best) ? i : best, undefined);
 }
 
+/** @type {(mouse: MouseEvent) => void} */
 function showTip(mouse) {
   const tip = element("tip"), i = eventAt(mouse);
   if ((tip.hidden = i === undefined)) return;
@@ -218,12 +250,14 @@ function showTip(mouse) {
   tip.style.top = `${mouse.clientY + 18}px`;
 }
 
+/** @type {(text: string) => void} */
 function highlight(text) {
   element("find").value = text;
   view.highlighted = text ? data.sites.map(site => site.join(" ").includes(text)) : null;
   redraw();
 }
 
+/** @type {() => void} */
 function listen() {
   const canvas = element("spans"), on = (target, name, handle) => target.addEventListener(name, handle, {passive: false});
   let dragged = null;
