@@ -24,7 +24,7 @@ import (
 )
 
 // Version is offcc's own version.
-const Version = "0.1.0"
+const Version = "0.2.0"
 
 // An Invocation is one run of the compiler.
 type Invocation struct {
