@@ -44,11 +44,11 @@ test: setup
 	$(GO) test -timeout 30m ./...
 
 dist: setup-compiler
-	$(GO) run ./internal/dist -o '$(DIST)'
+	$(GO) run ./internal/tools/dist -o '$(DIST)'
 
 test-dist: setup
 	$(GO) mod download
-	$(GO) test ./internal/dist -count=1 -timeout 30m -run TestInstall -installs
+	$(GO) test ./internal/tools/dist -count=1 -timeout 30m -run TestInstall -installs
 
 test-full: setup
 	$(GO) test -timeout 1h ./runtime/internal/integration -full
@@ -62,7 +62,7 @@ fuzz: setup
 
 bench-scaling: setup
 	$(GO) test ./runtime/internal/mapping ./runtime/internal/omp -run '^$$' -bench 'LiveMappings|ManyKernels'
-	$(GO) test ./internal/scaling -run '^$$' -bench . -benchtime 5s -timeout 1h
+	$(GO) test ./internal/tools/scaling -run '^$$' -bench . -benchtime 5s -timeout 1h
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./...
@@ -72,11 +72,11 @@ $(CURDIR)/build/tools/golangci-lint:
 	GOBIN=$(@D) $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
 gpu-kit: offcc
-	$(GO) run ./internal/gpukit/pack -offcc build/offcc -o dist/offcc-gpu-kit.tar.gz
+	$(GO) run ./internal/tools/kit/pack -offcc build/offcc -o dist/offcc-gpu-kit.tar.gz
 
 bench: setup-compiler
 	@$(MAKE) --no-print-directory offcc
-	$(GO) run ./internal/bench $(BENCHFLAGS)
+	$(GO) run ./internal/tools/bench $(BENCHFLAGS)
 
 clean:
 	rm -rf build dist

@@ -43,13 +43,13 @@ func TestImportDirection(t *testing.T) {
 		forbidden, except []string
 	}{
 		{"what ships in users' programs builds nothing, and never loads LLVM",
-			[]string{"runtime"}, []string{"cmd", "driver", "host", "device", "internal/llvm", "internal/toolchain", "internal/cache"}, []string{"device/amdgpu", "device/nvptx"}},
+			[]string{"runtime"}, []string{"cmd", "driver", "host", "device", "internal/ir/llvm", "internal/build/toolchain", "internal/build/cache"}, []string{"device/amdgpu", "device/nvptx"}},
 		{"a vendor's package is facts alone",
 			[]string{"device/amdgpu"}, []string{"cmd", "driver", "host", "runtime", "device", "internal"}, []string{"device/amdgpu"}},
 		{"a vendor's package is facts alone",
 			[]string{"device/nvptx"}, []string{"cmd", "driver", "host", "runtime", "device", "internal"}, []string{"device/nvptx"}},
 		{"the driver plans the work of these, not the other way", []string{"device", "host"}, []string{"cmd", "driver", "runtime"}, nil},
-		{"the host's side reads ELF itself", []string{"host"}, []string{"device", "internal/llvm"}, nil},
+		{"the host's side reads ELF itself", []string{"host"}, []string{"device", "internal/ir/llvm"}, nil},
 		{"the driver carries the runtime's sources, not its code", []string{"driver"}, []string{"cmd", "runtime"}, nil},
 		{"plans are data about any command", []string{"driver/internal/plan"}, []string{"driver", "device", "host"}, nil},
 	}

@@ -1,6 +1,6 @@
 package device
 
-import "github.com/offcc/offcc/internal/offload"
+import "github.com/offcc/offcc/internal/format/offload"
 
 // A Job is one piece of work on IR. It sets exactly one of Host, Split, Count
 // and Link, and travels to its worker process as JSON.

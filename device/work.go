@@ -13,7 +13,7 @@ import (
 	"github.com/offcc/offcc/device/internal/link"
 	"github.com/offcc/offcc/device/internal/split"
 	"github.com/offcc/offcc/device/internal/target"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // Work does a job. Lines of an error after the first may start with "note: "

@@ -12,9 +12,9 @@ import (
 
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
-	"github.com/offcc/offcc/internal/cache"
-	"github.com/offcc/offcc/internal/files"
-	"github.com/offcc/offcc/internal/toolchain"
+	"github.com/offcc/offcc/internal/build/cache"
+	"github.com/offcc/offcc/internal/build/toolchain"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // A build is one command line on its way to outputs.

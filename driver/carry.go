@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/driver/internal/options"
-	"github.com/offcc/offcc/internal/files"
-	"github.com/offcc/offcc/internal/rtbuild"
+	"github.com/offcc/offcc/internal/build/rtbuild"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // carries says whether --carry-runtime applies: only the dynamic loader reads a run path.

@@ -11,7 +11,7 @@ import (
 	"github.com/offcc/offcc/device"
 	"github.com/offcc/offcc/device/nvptx"
 	"github.com/offcc/offcc/driver/internal/plan"
-	"github.com/offcc/offcc/internal/files"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 const hostIRFlag = "-fopenmp-host-ir-file-path"

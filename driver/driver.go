@@ -19,8 +19,8 @@ import (
 
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
-	"github.com/offcc/offcc/internal/cache"
-	"github.com/offcc/offcc/internal/toolchain"
+	"github.com/offcc/offcc/internal/build/cache"
+	"github.com/offcc/offcc/internal/build/toolchain"
 )
 
 // Version is offcc's own version.

@@ -8,7 +8,7 @@ import (
 	"github.com/offcc/offcc/device"
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
 )
 
 func (u *unit) emitsDeviceText() bool {

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/offcc/offcc/driver/internal/scan"
-	"github.com/offcc/offcc/internal/files"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // A headerSurvey holds what one compile needs to know of the files that it reads,

@@ -14,10 +14,10 @@ import (
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/host"
-	"github.com/offcc/offcc/internal/cache"
-	"github.com/offcc/offcc/internal/files"
-	"github.com/offcc/offcc/internal/offload"
-	"github.com/offcc/offcc/internal/toolchain"
+	"github.com/offcc/offcc/internal/build/cache"
+	"github.com/offcc/offcc/internal/build/toolchain"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // planEmbedded has LLVM take the device code out of the objects that are bitcode, then plans the images.

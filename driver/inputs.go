@@ -11,7 +11,7 @@ import (
 	"github.com/offcc/offcc/driver/internal/depfile"
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/scan"
-	"github.com/offcc/offcc/internal/files"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // An inputSet is the files that the passes over one source have read. The host's

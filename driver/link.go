@@ -15,9 +15,9 @@ import (
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/host"
-	"github.com/offcc/offcc/internal/files"
-	"github.com/offcc/offcc/internal/offload"
-	"github.com/offcc/offcc/internal/rtbuild"
+	"github.com/offcc/offcc/internal/build/rtbuild"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // runtimeMarker holds the place of offcc's runtime in the link line that clang plans: after the user's inputs.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
-	"github.com/offcc/offcc/internal/cache"
-	"github.com/offcc/offcc/internal/files"
+	"github.com/offcc/offcc/internal/build/cache"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // Linking the runtime into a program takes most of a rebuild in which all else is

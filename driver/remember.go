@@ -14,9 +14,9 @@ import (
 
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
-	"github.com/offcc/offcc/internal/cache"
-	"github.com/offcc/offcc/internal/files"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/build/cache"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // A compile is cached under a key made of what is known before it runs: the tools,

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/offcc/offcc/driver/internal/plan"
-	"github.com/offcc/offcc/internal/cache"
-	"github.com/offcc/offcc/internal/files"
+	"github.com/offcc/offcc/internal/build/cache"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // Asking clang for the linker's command would be half of a link in which all else

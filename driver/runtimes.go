@@ -12,8 +12,8 @@ import (
 	"github.com/offcc/offcc"
 	"github.com/offcc/offcc/device"
 	"github.com/offcc/offcc/driver/internal/plan"
-	"github.com/offcc/offcc/internal/rtbuild"
-	"github.com/offcc/offcc/internal/toolchain"
+	"github.com/offcc/offcc/internal/build/rtbuild"
+	"github.com/offcc/offcc/internal/build/toolchain"
 )
 
 // hostRuntime gives the folder of the runtime that is linked into programs, and the job that builds it.

@@ -9,7 +9,7 @@ import (
 	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/host"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
 )
 
 // targetOf says what an embedded image was built for.

@@ -14,8 +14,8 @@ import (
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/driver/internal/scan"
-	"github.com/offcc/offcc/internal/files"
-	"github.com/offcc/offcc/internal/strided"
+	"github.com/offcc/offcc/internal/ir/strided"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // planSource compiles C, C++ or Fortran. A source with offload goes this way:

@@ -17,9 +17,9 @@ import (
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/host"
-	"github.com/offcc/offcc/internal/cache"
-	"github.com/offcc/offcc/internal/files"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/build/cache"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // A unit is one input on its way to an object, or to what -S or -E asks for.

@@ -7,8 +7,8 @@ import (
 	"github.com/offcc/offcc/debug/upgrade"
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
-	"github.com/offcc/offcc/internal/files"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // An upgradeTask writes old IR as text that clang reads.

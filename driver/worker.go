@@ -10,7 +10,7 @@ import (
 	"github.com/offcc/offcc/device"
 	"github.com/offcc/offcc/driver/internal/bitcode"
 	"github.com/offcc/offcc/driver/internal/plan"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // WorkerFlag is the only argument of a worker process.

@@ -11,8 +11,8 @@ import (
 	"strconv"
 
 	"github.com/offcc/offcc/host/internal/ar"
-	"github.com/offcc/offcc/internal/elffile"
-	"github.com/offcc/offcc/internal/files"
+	"github.com/offcc/offcc/internal/format/elffile"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 func readArchive(path string, r *io.SectionReader) (*archive, error) {

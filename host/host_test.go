@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/offcc/offcc/internal/offload"
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
 var sample = &offload.Image{Kind: offload.Bitcode, Triple: "amdgcn-amd-amdhsa", Arch: "gfx90a", Data: []byte("device code")}

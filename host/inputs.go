@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/host/internal/ar"
-	"github.com/offcc/offcc/internal/elffile"
-	"github.com/offcc/offcc/internal/files"
+	"github.com/offcc/offcc/internal/format/elffile"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // Inputs is the device code among the inputs of a link.

@@ -16,8 +16,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/offcc/offcc/internal/elffile"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/elffile"
+	"github.com/offcc/offcc/internal/format/offload"
 )
 
 // sectionOffloading is SHT_LLVM_OFFLOADING, by which LLVM's tools find containers.

@@ -10,9 +10,9 @@ import (
 	"sort"
 
 	"github.com/offcc/offcc/host/internal/ar"
-	"github.com/offcc/offcc/internal/elffile"
-	"github.com/offcc/offcc/internal/files"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/elffile"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // An Entry is one row of an entry table: a kernel if its size is zero, and else a variable.

@@ -4,8 +4,8 @@ import (
 	"debug/elf"
 	"encoding/binary"
 
-	"github.com/offcc/offcc/internal/elffile"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/elffile"
+	"github.com/offcc/offcc/internal/format/offload"
 )
 
 // The sections of the registration object. Those that have relocations come first.

@@ -9,8 +9,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/offcc/offcc/internal/elffile"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/elffile"
+	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/runtime/internal/engine"
 )
 

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/offcc/offcc/internal/offload"
-	"github.com/offcc/offcc/internal/testbuild"
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/testing/testbuild"
+	"github.com/offcc/offcc/internal/testing/testtool"
 	offrt "github.com/offcc/offcc/runtime"
 )
 

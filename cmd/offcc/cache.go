@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/offcc/offcc/internal/cache"
+	"github.com/offcc/offcc/internal/build/cache"
 )
 
 func cacheCommand() *cli.Command {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/offcc/offcc/debug"
-	"github.com/offcc/offcc/internal/files"
+	"github.com/offcc/offcc/debug/check"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 func checkCommand() *cli.Command {
@@ -23,11 +23,11 @@ func checkCommand() *cli.Command {
 			&cli.BoolFlag{Name: "sarif", Usage: "also write the reports as SARIF 2.1.0"},
 			&cli.StringFlag{Name: "o", Usage: "write those to `FILE`, and leave standard output to the program"},
 		},
-		Action: check,
+		Action: runCheck,
 	}
 }
 
-func check(ctx *cli.Context) error {
+func runCheck(ctx *cli.Context) error {
 	document, output := ctx.Bool("json") || ctx.Bool("sarif"), ctx.String("o")
 	switch {
 	case ctx.NArg() == 0:
@@ -41,7 +41,7 @@ func check(ctx *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	checker := debug.Checker{Device: ctx.String("device"), Text: os.Stderr}
+	checker := check.Checker{Device: ctx.String("device"), Text: os.Stderr}
 	if device := os.Getenv("OFFCC_DEVICE"); checker.Device == "" && device != "auto" {
 		checker.Device = device
 	}
@@ -86,7 +86,7 @@ func findProgram(name, note string) (string, error) {
 	return found, err
 }
 
-func writeReports(result *debug.CheckResult, sarif bool, path string) error {
+func writeReports(result *check.Result, sarif bool, path string) error {
 	text := result.JSON()
 	if sarif {
 		text = result.SARIF()

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/offcc/offcc/internal/testbuild"
+	"github.com/offcc/offcc/internal/testing/testbuild"
 )
 
 // BenchmarkCheck compares checked runs with plain ones, in CPU time and in peak memory.

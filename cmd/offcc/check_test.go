@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/offcc/offcc/internal/testbuild"
+	"github.com/offcc/offcc/internal/testing/testbuild"
 )
 
 var (

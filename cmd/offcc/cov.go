@@ -12,8 +12,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/offcc/offcc/debug/cover"
-	"github.com/offcc/offcc/internal/coverage"
-	"github.com/offcc/offcc/internal/files"
+	"github.com/offcc/offcc/internal/format/coverage"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 func covCommand() *cli.Command {

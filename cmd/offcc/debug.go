@@ -10,8 +10,9 @@ import (
 	"github.com/mattn/go-isatty"
 	"github.com/urfave/cli/v2"
 
-	"github.com/offcc/offcc/debug"
-	"github.com/offcc/offcc/internal/files"
+	"github.com/offcc/offcc/debug/debugger"
+	"github.com/offcc/offcc/debug/dwarf"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 func dwarfCommand() *cli.Command {
@@ -25,9 +26,9 @@ func dwarfCommand() *cli.Command {
 			case err != nil:
 				return err
 			case ctx.Bool("verify"):
-				return debug.Verify(os.Stdout, path)
+				return dwarf.Verify(os.Stdout, path)
 			}
-			return debug.List(os.Stdout, path)
+			return dwarf.List(os.Stdout, path)
 		},
 	}
 }
@@ -54,22 +55,22 @@ func (s script) Set(value string) error {
 }
 
 func debugCommand() *cli.Command {
-	debugger := &debug.Debugger{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	d := &debugger.Debugger{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	return &cli.Command{
 		Name: "debug", UsageText: "offcc debug [--batch] [-ex COMMAND]... [--dap] PROGRAM [-- ARGS]",
 		Usage: "debug kernels at source level on an emulator, with gdb's commands",
 		Flags: []cli.Flag{
-			&cli.GenericFlag{Name: "ex", Value: script{&debugger.Commands, false}, Usage: "run `COMMAND` first"},
-			&cli.GenericFlag{Name: "x", Value: script{&debugger.Commands, true}, Usage: "run the commands of `FILE` first"},
-			&cli.BoolFlag{Name: "batch", Destination: &debugger.Batch, Usage: "exit after those commands, with 1 if the last failed"},
-			&cli.StringFlag{Name: "device", Destination: &debugger.Device, Usage: "run on `DEVICE`: emu, emu:amdgcn or emu:nvptx (default: OFFCC_DEVICE)"},
+			&cli.GenericFlag{Name: "ex", Value: script{&d.Commands, false}, Usage: "run `COMMAND` first"},
+			&cli.GenericFlag{Name: "x", Value: script{&d.Commands, true}, Usage: "run the commands of `FILE` first"},
+			&cli.BoolFlag{Name: "batch", Destination: &d.Batch, Usage: "exit after those commands, with 1 if the last failed"},
+			&cli.StringFlag{Name: "device", Destination: &d.Device, Usage: "run on `DEVICE`: emu, emu:amdgcn or emu:nvptx (default: OFFCC_DEVICE)"},
 			&cli.BoolFlag{Name: "dap", Usage: "serve an editor on standard input and output"},
 		},
-		Action: func(ctx *cli.Context) error { return runDebugger(ctx, debugger) },
+		Action: func(ctx *cli.Context) error { return runDebugger(ctx, d) },
 	}
 }
 
-func runDebugger(ctx *cli.Context, d *debug.Debugger) error {
+func runDebugger(ctx *cli.Context, d *debugger.Debugger) error {
 	d.Program, d.Args = ctx.Args().First(), ctx.Args().Tail()
 	if device := os.Getenv("OFFCC_DEVICE"); d.Device == "" && device != "auto" {
 		d.Device = device
@@ -90,7 +91,7 @@ func runDebugger(ctx *cli.Context, d *debug.Debugger) error {
 	defer signal.Stop(interrupts)
 	d.Interrupts = interrupts
 	err := d.Run()
-	if errors.Is(err, debug.ErrCommandFailed) {
+	if errors.Is(err, debugger.ErrCommandFailed) {
 		return status(1)
 	}
 	return err

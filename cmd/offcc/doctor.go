@@ -10,10 +10,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/offcc/offcc"
-	"github.com/offcc/offcc/debug"
-	"github.com/offcc/offcc/internal/cache"
-	"github.com/offcc/offcc/internal/files"
-	"github.com/offcc/offcc/internal/toolchain"
+	"github.com/offcc/offcc/debug/trace"
+	"github.com/offcc/offcc/internal/build/cache"
+	"github.com/offcc/offcc/internal/build/toolchain"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 func doctorCommand() *cli.Command {
@@ -81,7 +81,7 @@ func doctor(ctx *cli.Context) error {
 }
 
 func (c *checkup) checkTracing() {
-	if err := debug.CheckEBPF(); err != nil {
+	if err := trace.CheckEBPF(); err != nil {
 		c.add("eBPF", "", optional, err.Error()+"\nnote: offcc trace works without it, but for -p and programs on libomptarget; sudo allows those")
 	} else {
 		c.add("eBPF", "offcc trace can attach to running programs", optional, "")

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/offcc/offcc/internal/testbuild"
+	"github.com/offcc/offcc/internal/testing/testbuild"
 )
 
 var update = flag.Bool("update", false, "rewrite the help in docs/driver.md")

@@ -17,11 +17,11 @@ import (
 	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/device/nvptx"
 	"github.com/offcc/offcc/host"
-	"github.com/offcc/offcc/internal/cubin"
-	"github.com/offcc/offcc/internal/files"
-	"github.com/offcc/offcc/internal/hsaco"
-	"github.com/offcc/offcc/internal/offload"
-	"github.com/offcc/offcc/internal/ptx"
+	"github.com/offcc/offcc/internal/format/cubin"
+	"github.com/offcc/offcc/internal/format/hsaco"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/format/ptx"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 func inspectCommand() *cli.Command {

@@ -19,8 +19,8 @@ import (
 	"github.com/offcc/offcc/device/nvptx"
 	"github.com/offcc/offcc/driver"
 	"github.com/offcc/offcc/host"
-	"github.com/offcc/offcc/internal/files"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/system/files"
 	offrt "github.com/offcc/offcc/runtime"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/offcc/offcc/internal/testbuild"
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/testing/testbuild"
+	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
 // TestScript runs testdata/script/*.txt. testdata/script/README says what they can use.

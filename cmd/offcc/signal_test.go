@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/offcc/offcc/internal/testbuild"
+	"github.com/offcc/offcc/internal/testing/testbuild"
 )
 
 // The device pass reads a header that is a pipe, so the test knows when that job

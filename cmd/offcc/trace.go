@@ -15,8 +15,8 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/sys/unix"
 
-	"github.com/offcc/offcc/debug"
-	"github.com/offcc/offcc/internal/files"
+	"github.com/offcc/offcc/debug/trace"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 func traceCommand() *cli.Command {
@@ -31,7 +31,7 @@ func traceCommand() *cli.Command {
 			&cli.UintFlag{Name: "buffer", Value: 32 << 10, Usage: "give eBPF a ring of `KIB`, a power of two"},
 			&cli.UintFlag{Name: "top", Value: 20, Usage: "print `N` rows of each table, or all for 0"},
 		},
-		Action: trace,
+		Action: runTrace,
 	}
 }
 
@@ -46,22 +46,22 @@ func (l *pathList) Set(path string) error {
 func (l *pathList) String() string { return "" }
 
 // traceFormats are the writers of -o, by the file's extension.
-func traceFormats() map[string]func(*debug.Trace, io.Writer) error {
-	return map[string]func(*debug.Trace, io.Writer) error{
-		".json": (*debug.Trace).WriteJSON, ".html": (*debug.Trace).WriteHTML,
-		".txt": func(t *debug.Trace, w io.Writer) error { return t.WriteText(w, 0) },
+func traceFormats() map[string]func(*trace.Trace, io.Writer) error {
+	return map[string]func(*trace.Trace, io.Writer) error{
+		".json": (*trace.Trace).WriteJSON, ".html": (*trace.Trace).WriteHTML,
+		".txt": func(t *trace.Trace, w io.Writer) error { return t.WriteText(w, 0) },
 	}
 }
 
 // A traceRun is one offcc trace, with its flags checked.
 type traceRun struct {
-	debug.Tracer
+	trace.Tracer
 	outputs  []string
 	rows     int
 	duration time.Duration
 }
 
-func trace(ctx *cli.Context) error {
+func runTrace(ctx *cli.Context) error {
 	const leastKiB, mostKiB = 16, 1 << 20
 	buffer, attaching := ctx.Uint("buffer"), ctx.IsSet("p")
 	run := traceRun{outputs: *ctx.Generic("o").(*pathList), rows: int(ctx.Uint("top")), duration: ctx.Duration("duration")}
@@ -84,7 +84,7 @@ func trace(ctx *cli.Context) error {
 			return err
 		}
 	}
-	run.Tracer = debug.Tracer{InProcess: ctx.Bool("in-process"), BufferBytes: uint32(buffer) << 10,
+	run.Tracer = trace.Tracer{InProcess: ctx.Bool("in-process"), BufferBytes: uint32(buffer) << 10,
 		Timeline: slices.ContainsFunc(run.outputs, func(path string) bool { return filepath.Ext(path) != ".txt" })}
 	if attaching {
 		return run.attach(ctx.Int("p"))
@@ -180,7 +180,7 @@ func processEnd(process int) <-chan struct{} {
 }
 
 // finish writes the files first, since a write to a closed pipe would end this process.
-func (r *traceRun) finish(recording *debug.Trace) error {
+func (r *traceRun) finish(recording *trace.Trace) error {
 	recording.Stop()
 	var failures []error
 	for _, path := range r.outputs {

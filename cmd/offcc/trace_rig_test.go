@@ -17,9 +17,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/offcc/offcc/debug"
-	"github.com/offcc/offcc/internal/testbuild"
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/debug/trace"
+	"github.com/offcc/offcc/internal/testing/testbuild"
+	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
 // A traceRig builds the programs of testdata/trace, each at first need.
@@ -54,7 +54,7 @@ func (r *traceRig) program(t testing.TB, name string) string {
 	return path
 }
 
-var whyNoEBPF = sync.OnceValue(debug.CheckEBPF)
+var whyNoEBPF = sync.OnceValue(trace.CheckEBPF)
 
 // needEBPF skips only for what the kernel lacks or forbids. A program that the verifier refuses fails the test.
 func needEBPF(t testing.TB) {

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/offcc/offcc/internal/testbuild"
+	"github.com/offcc/offcc/internal/testing/testbuild"
 )
 
 const knownOutput = "y[7] = 14, on the device: 1\n"

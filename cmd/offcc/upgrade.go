@@ -9,9 +9,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/offcc/offcc/debug/upgrade"
-	"github.com/offcc/offcc/internal/files"
-	"github.com/offcc/offcc/internal/llvm"
-	"github.com/offcc/offcc/internal/toolchain"
+	"github.com/offcc/offcc/internal/build/toolchain"
+	"github.com/offcc/offcc/internal/ir/llvm"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 func upgradeCommand() *cli.Command {

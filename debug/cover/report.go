@@ -14,8 +14,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/offcc/offcc/internal/coverage"
-	"github.com/offcc/offcc/internal/files"
+	"github.com/offcc/offcc/internal/format/coverage"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // A Report is the sum of some runs. The zero value is empty, and takes everything.

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/offcc/offcc/debug/internal/irtext"
-	"github.com/offcc/offcc/debug/internal/llvm25"
-	"github.com/offcc/offcc/debug/internal/renumber"
-	"github.com/offcc/offcc/debug/internal/respell"
+	"github.com/offcc/offcc/internal/ir/irtext"
+	"github.com/offcc/offcc/internal/ir/upgrade/llvm25"
+	"github.com/offcc/offcc/internal/ir/upgrade/renumber"
+	"github.com/offcc/offcc/internal/ir/upgrade/respell"
 )
 
 // FuzzOldDialect covers all that reads a user's text before LLVM does.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
 // addressSpaces describes each variable by the numbers in its location and its type.

@@ -14,10 +14,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/offcc/offcc/debug/internal/irtext"
-	"github.com/offcc/offcc/debug/internal/llvm25"
-	"github.com/offcc/offcc/debug/internal/renumber"
-	"github.com/offcc/offcc/debug/internal/respell"
+	"github.com/offcc/offcc/internal/ir/irtext"
+	"github.com/offcc/offcc/internal/ir/upgrade/llvm25"
+	"github.com/offcc/offcc/internal/ir/upgrade/renumber"
+	"github.com/offcc/offcc/internal/ir/upgrade/respell"
 )
 
 // A Printer has today's LLVM read, verify and print a module, as opt -S does. An

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/offcc/offcc/internal/llvm"
-	"github.com/offcc/offcc/internal/toolchain"
+	"github.com/offcc/offcc/internal/build/toolchain"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 func upgraded(t *testing.T, text string) (string, error) {

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/offcc/offcc/internal/debugwire"
-	"github.com/offcc/offcc/internal/elffile"
-	"github.com/offcc/offcc/internal/hsaco"
+	"github.com/offcc/offcc/internal/format/elffile"
+	"github.com/offcc/offcc/internal/format/hsaco"
+	"github.com/offcc/offcc/internal/wire/debugwire"
 )
 
 var le = binary.LittleEndian

@@ -7,8 +7,8 @@ import (
 
 	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/host"
-	"github.com/offcc/offcc/internal/files"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // ReadFile reads a bare code object or PTX, or those in a program or a shared library.

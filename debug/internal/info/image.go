@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/debug/expr"
-	"github.com/offcc/offcc/internal/debugwire"
+	"github.com/offcc/offcc/internal/wire/debugwire"
 )
 
 // Limits on what Read accepts.

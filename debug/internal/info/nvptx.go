@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/offcc/offcc/internal/debugwire"
-	"github.com/offcc/offcc/internal/ptx"
+	"github.com/offcc/offcc/internal/format/ptx"
+	"github.com/offcc/offcc/internal/wire/debugwire"
 )
 
 // symbolShift spaces out the made-up addresses of PTX's symbols.

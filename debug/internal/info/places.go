@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/offcc/offcc/debug/expr"
-	"github.com/offcc/offcc/internal/debugwire"
+	"github.com/offcc/offcc/internal/wire/debugwire"
 )
 
 // An Anchor is what an address in a location is counted from.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/debug/expr"
-	"github.com/offcc/offcc/internal/debugwire"
+	"github.com/offcc/offcc/internal/wire/debugwire"
 )
 
 // A Kind is a family of types.

@@ -10,7 +10,7 @@ import (
 	"github.com/offcc/offcc/debug/expr"
 	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/device/nvptx"
-	"github.com/offcc/offcc/internal/debugwire"
+	"github.com/offcc/offcc/internal/wire/debugwire"
 )
 
 // A Vendor is one vendor's way of writing DWARF.

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/offcc/offcc/internal/files"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // A Listener accepts connections until it is closed.

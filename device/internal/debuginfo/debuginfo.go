@@ -21,7 +21,7 @@ import (
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/target"
 	"github.com/offcc/offcc/device/nvptx"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // Options describe the link that a Pass is part of.

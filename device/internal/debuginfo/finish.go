@@ -8,7 +8,7 @@ import (
 	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/target"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // An address is how a #dbg_declare reaches its variable.

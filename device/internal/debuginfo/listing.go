@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // A listing is LLVM's printed form of a module, in which debug records and

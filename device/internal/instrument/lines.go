@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/internal/coverage"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/format/coverage"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // A lineMapper says which source each counter stands for.

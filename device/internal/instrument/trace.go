@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/internal/llvm"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // A site is an instruction to trace, with the one or two values to record.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // A Graph says which functions may call which.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/debug/upgrade"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // Read parses and verifies a file of text or bitcode, which may be old.

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // A reciprocal lets 32-bit numbers be divided by one divisor with a multiplication.

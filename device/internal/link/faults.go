@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // faultStub jumps to the host runtime's function of the same name, without touching a

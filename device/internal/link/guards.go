@@ -5,7 +5,7 @@ import (
 
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/target"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // guardBackEnd works around two faults of LLVM 22.1's AMDGPU back end by adding

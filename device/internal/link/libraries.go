@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 const (

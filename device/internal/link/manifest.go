@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/internal/llvm"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // environmentName is the image's struct offcc_device_env.

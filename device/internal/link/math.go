@@ -6,7 +6,7 @@ import (
 
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/target"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // libmIntrinsics are those that a GPU back end can't select, or only roughly.

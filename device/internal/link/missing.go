@@ -8,7 +8,7 @@ import (
 
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/target"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // A gap is a symbol that device code uses and can't have.

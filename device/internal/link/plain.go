@@ -3,7 +3,7 @@ package link
 import (
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/target"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // preparePlainKernels gives kernels without OpenMP their calling convention,

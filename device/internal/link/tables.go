@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // fillTableGaps serves the missing symbols that only virtual tables and type

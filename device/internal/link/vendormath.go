@@ -9,7 +9,7 @@ import (
 
 	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // approximate lists the functions whose results differ between libraries, and

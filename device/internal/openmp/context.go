@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // A Context is a set of places from which a function can be reached, with what

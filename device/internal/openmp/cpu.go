@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // LowerForCPU repairs flang's reductions across teams. For `teams distribute

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // An access is a use of a local's address, in any function that it has reached.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // takeLocksInTurn makes a wavefront's lanes pass one at a time through each

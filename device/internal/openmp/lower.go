@@ -5,8 +5,8 @@ import (
 
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/target"
-	"github.com/offcc/offcc/internal/llvm"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // frameBytes is room for the runtime's struct frame.

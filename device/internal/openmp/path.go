@@ -1,6 +1,6 @@
 package openmp
 
-import "github.com/offcc/offcc/internal/llvm"
+import "github.com/offcc/offcc/internal/ir/llvm"
 
 const (
 	// maxDepth ends the paths of structures that point to themselves.

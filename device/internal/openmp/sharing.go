@@ -8,7 +8,7 @@ import (
 	"github.com/offcc/offcc/device/internal/debuginfo"
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/target"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 const (

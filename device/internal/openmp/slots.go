@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // settleSlots puts flang's allocas where the rest of the lowering, and the back

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/target"
-	"github.com/offcc/offcc/internal/llvm"
-	"github.com/offcc/offcc/internal/offload"
-	"github.com/offcc/offcc/internal/strided"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/ir/llvm"
+	"github.com/offcc/offcc/internal/ir/strided"
 )
 
 // Host gives the host's part of an IR file: no embedded device code, and an

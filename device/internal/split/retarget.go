@@ -6,7 +6,7 @@ import (
 
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/target"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // dropUnwinding turns invokes into calls, and removes the landing pads.

@@ -14,7 +14,7 @@ import (
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/openmp"
 	"github.com/offcc/offcc/device/internal/target"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // readInput reads an IR file, and refuses kernels that neither half could use.

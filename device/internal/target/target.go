@@ -8,7 +8,7 @@ import (
 
 	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/device/nvptx"
-	"github.com/offcc/offcc/internal/llvm"
+	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // The address spaces that both GPU vendors number alike.

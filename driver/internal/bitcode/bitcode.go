@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/offcc/offcc/internal/llvm"
-	"github.com/offcc/offcc/internal/offload"
-	"github.com/offcc/offcc/internal/strided"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/ir/llvm"
+	"github.com/offcc/offcc/internal/ir/strided"
 )
 
 // KernelPrefix starts the name of every target region. The device and inode

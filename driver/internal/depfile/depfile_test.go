@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
 func TestAgreesWithClang(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
 )
 
 // probeNames are the values of -fsanitize-coverage= that a device has. It prunes no point.

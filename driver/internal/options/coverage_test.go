@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/offcc/offcc/device"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
 )
 
 func TestProbes(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/offcc/offcc/internal/files"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // responseLimits bound all the response files of one command together.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/offcc/offcc/driver/internal/plan"
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
 // expandFirst expands @a, where the texts are the files a, b, c and so on.

@@ -8,7 +8,7 @@ import (
 	"os/exec"
 	"slices"
 
-	"github.com/offcc/offcc/internal/files"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // Answered is what a resident process writes to standard error after each input

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/offcc/offcc/internal/files"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // MaxArgvBytes is the longest command line passed as it is. Linux promises no more than 128 KiB.

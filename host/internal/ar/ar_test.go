@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
 var memberNames = []string{"short.o", "a name that is longer than a header's field.o"}

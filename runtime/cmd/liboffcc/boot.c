@@ -10,7 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-// internal/rtbuild gives these names to Go's library initialiser, which it takes
+// internal/build/rtbuild gives these names to Go's library initialiser, which it takes
 // out of .init_array, and to runtime.sigtable. In a plain `go build` both are
 // null, and Go starts by itself.
 struct go_signal {

@@ -1,4 +1,4 @@
-// Liboffcc is the host runtime as a C library; internal/rtbuild builds it.
+// Liboffcc is the host runtime as a C library; internal/build/rtbuild builds it.
 //
 // Its C files are the shim: the entry points that programs call. They start Go
 // at first need and call the functions exported here, which only convert types

@@ -19,7 +19,7 @@ void shim_find_thread_count(void) {
     dlerror();
 }
 
-// internal/rtbuild sends the runtime's calls of pthread_create to shim_create_thread,
+// internal/build/rtbuild sends the runtime's calls of pthread_create to shim_create_thread,
 // and this name to the C library's. A plain `go build` does neither.
 extern typeof(pthread_create) shim_real_pthread_create;
 #ifndef SHIM_RTBUILD

@@ -8,7 +8,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
 )
 
 // A DeviceAddr is an address in a device's global memory.

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/offcc/offcc/internal/checkwire"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/wire/checkwire"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/emu"
 )

@@ -3,7 +3,7 @@ package check
 import (
 	"encoding/binary"
 
-	"github.com/offcc/offcc/internal/checkwire"
+	"github.com/offcc/offcc/internal/wire/checkwire"
 	"github.com/offcc/offcc/runtime/internal/emu"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
 )

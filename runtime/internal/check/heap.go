@@ -1,7 +1,7 @@
 package check
 
 import (
-	"github.com/offcc/offcc/internal/checkwire"
+	"github.com/offcc/offcc/internal/wire/checkwire"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/emu"
 )

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/offcc/offcc/internal/checkwire"
+	"github.com/offcc/offcc/internal/wire/checkwire"
 	"github.com/offcc/offcc/runtime/internal/privilege"
 )
 

@@ -5,7 +5,7 @@ import (
 	"sort"
 	"unsafe"
 
-	"github.com/offcc/offcc/internal/checkwire"
+	"github.com/offcc/offcc/internal/wire/checkwire"
 	"github.com/offcc/offcc/runtime/internal/emu"
 )
 

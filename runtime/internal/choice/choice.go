@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/runtime/internal/backend"
 )
 

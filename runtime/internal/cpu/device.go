@@ -11,7 +11,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
 )

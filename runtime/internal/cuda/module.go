@@ -12,7 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/offcc/offcc/device/nvptx"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/runtime/internal/backend"
 )
 

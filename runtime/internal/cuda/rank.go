@@ -8,7 +8,7 @@ import (
 	"fmt"
 
 	"github.com/offcc/offcc/device/nvptx"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
 )
 
 func (d *device) Rank(image *offload.Image) (int, error) {

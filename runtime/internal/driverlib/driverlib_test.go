@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
 const probeVariable = "DRIVERLIB_TEST_PROBE"

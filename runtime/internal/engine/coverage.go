@@ -4,7 +4,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/sancov"
 )

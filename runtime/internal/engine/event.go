@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/offcc/offcc/internal/tracewire"
+	"github.com/offcc/offcc/internal/wire/tracewire"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
 )

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
 	"github.com/offcc/offcc/runtime/internal/trace"

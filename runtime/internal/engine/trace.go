@@ -1,8 +1,8 @@
 package engine
 
 import (
-	"github.com/offcc/offcc/internal/offload"
-	"github.com/offcc/offcc/internal/tracewire"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/wire/tracewire"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/trace"
 )

@@ -5,7 +5,7 @@ package hostmem
 import (
 	"unsafe"
 
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
 )
 
 // An Addr is an address in the host's memory.

@@ -13,7 +13,7 @@ import (
 	"unsafe"
 
 	"github.com/offcc/offcc/device/amdgpu"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/mempool"
 )

@@ -10,8 +10,8 @@ import (
 	"unsafe"
 
 	"github.com/offcc/offcc/device/amdgpu"
-	"github.com/offcc/offcc/internal/hsaco"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/hsaco"
+	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/driverlib"
 	"github.com/offcc/offcc/runtime/internal/standin"

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/offcc/offcc/internal/hsaco"
+	"github.com/offcc/offcc/internal/format/hsaco"
 	"github.com/offcc/offcc/runtime/internal/backend"
 )
 

@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/offcc/offcc/internal/hsaco"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/hsaco"
+	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/runtime/internal/backend"
 )
 

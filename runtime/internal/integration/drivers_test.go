@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/offcc/offcc/internal/programs"
-	"github.com/offcc/offcc/internal/testbuild"
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/testing/programs"
+	"github.com/offcc/offcc/internal/testing/testbuild"
+	"github.com/offcc/offcc/internal/testing/testtool"
 	"github.com/offcc/offcc/runtime/internal/standin"
 )
 

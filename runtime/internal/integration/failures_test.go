@@ -8,8 +8,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/offcc/offcc/internal/programs"
-	"github.com/offcc/offcc/internal/testbuild"
+	"github.com/offcc/offcc/internal/testing/programs"
+	"github.com/offcc/offcc/internal/testing/testbuild"
 )
 
 // The script runtime_failures has the program, and the whole of each message.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/offcc/offcc/internal/testbuild"
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/testing/testbuild"
+	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
 // A small kit is unpacked elsewhere, and run as on a machine with two GPUs.
@@ -16,7 +16,7 @@ func TestGPUKit(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	archive := filepath.Join(dir, "kit.tar.gz")
-	pack := exec.Command("go", "run", "./internal/gpukit/pack", "-offcc", testbuild.Offcc(t), "-nvcc=", "-o", archive,
+	pack := exec.Command("go", "run", "./internal/tools/kit/pack", "-offcc", testbuild.Offcc(t), "-nvcc=", "-o", archive,
 		"-programs=^globals$", "-arch=sm_90,gfx942", "-arch-O0=sm_70")
 	pack.Dir, pack.Env = testbuild.Root(t), append(os.Environ(), testbuild.Env(t)...)
 	if output, err := pack.CombinedOutput(); err != nil {

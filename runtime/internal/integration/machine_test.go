@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/offcc/offcc/internal/programs"
-	"github.com/offcc/offcc/internal/testbuild"
+	"github.com/offcc/offcc/internal/testing/programs"
+	"github.com/offcc/offcc/internal/testing/testbuild"
 	"github.com/offcc/offcc/runtime/internal/standin"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/device/nvptx"
-	"github.com/offcc/offcc/internal/cubin"
-	"github.com/offcc/offcc/internal/offload"
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/format/cubin"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/testing/testtool"
 	"github.com/offcc/offcc/runtime/internal/emu/amdgcn/gcn/gcntest"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/offcc/offcc/internal/elffile"
+	"github.com/offcc/offcc/internal/format/elffile"
 )
 
 // A Fault is what has stopped a kernel of the cpu device.

@@ -1,4 +1,4 @@
-// The coverage file of a run, in the format of internal/coverage. It is C because
+// The coverage file of a run, in the format of internal/format/coverage. It is C because
 // a program may count lines and never start Go.
 #define _GNU_SOURCE
 #include "calls.h"

@@ -22,7 +22,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
 )
 
 // maxHits bounds what one kernel adds to a point: it is all that a byte can tell.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
 )
 
 func TestShadowGivesEachStubItsLine(t *testing.T) {

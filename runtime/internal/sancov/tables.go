@@ -9,7 +9,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
 )
 
 // functionEntry is the flag of a PC table.

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	target "github.com/offcc/offcc/device/nvptx"
-	"github.com/offcc/offcc/internal/offload"
-	"github.com/offcc/offcc/internal/ptx"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/format/ptx"
 	"github.com/offcc/offcc/runtime/internal/backend"
 )
 

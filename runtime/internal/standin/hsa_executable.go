@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/amdgpu"
-	"github.com/offcc/offcc/internal/hsaco"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/hsaco"
+	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/runtime/internal/backend"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
 // The back ends' tests mean something only if a stand-in notices mistakes.

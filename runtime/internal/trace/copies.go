@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/offcc/offcc/internal/tracewire"
+	"github.com/offcc/offcc/internal/wire/tracewire"
 )
 
 // maxPending bounds the copies that wait to be reported, as the rows of a strided update may.

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/offcc/offcc/internal/tracewire"
+	"github.com/offcc/offcc/internal/wire/tracewire"
 	"github.com/offcc/offcc/runtime/internal/privilege"
 )
 

@@ -3,8 +3,8 @@ package trace
 import (
 	"sync"
 
-	"github.com/offcc/offcc/internal/offload"
-	"github.com/offcc/offcc/internal/procmaps"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/system/procmaps"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
 )
 

@@ -21,7 +21,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/offcc/offcc/internal/tracewire"
+	"github.com/offcc/offcc/internal/wire/tracewire"
 )
 
 // semaphores has four to a word.

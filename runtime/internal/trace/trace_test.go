@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/offcc/offcc/internal/tracewire"
+	"github.com/offcc/offcc/internal/wire/tracewire"
 )
 
 func listen(t *testing.T) *tracewire.Ring {

@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/offcc/offcc/debug/expr"
-	"github.com/offcc/offcc/internal/ptx"
+	"github.com/offcc/offcc/internal/format/ptx"
 )
 
 // EditPTX lets edit change the entries of PTX text, and editListed each expression of its location lists.

@@ -18,8 +18,8 @@ import (
 	"sync"
 
 	"github.com/offcc/offcc/device/amdgpu"
-	"github.com/offcc/offcc/internal/hsaco"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/hsaco"
+	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/emu"
 	"github.com/offcc/offcc/runtime/internal/emu/amdgcn/gcn"

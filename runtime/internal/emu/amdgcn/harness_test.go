@@ -7,8 +7,8 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/offcc/offcc/internal/offload"
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/testing/testtool"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/emu"
 	"github.com/offcc/offcc/runtime/internal/emu/amdgcn/gcn"

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/offcc/offcc/internal/hsaco"
+	"github.com/offcc/offcc/internal/format/hsaco"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/emu"
 	"github.com/offcc/offcc/runtime/internal/emu/amdgcn/gcn"

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/testing/testtool"
 	"github.com/offcc/offcc/runtime/internal/emu/amdgcn/gcn"
 )
 

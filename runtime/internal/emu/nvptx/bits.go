@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/offcc/offcc/internal/ptx"
+	"github.com/offcc/offcc/internal/format/ptx"
 )
 
 func (c *compiler) logic(name string) {

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/offcc/offcc/internal/ptx"
+	"github.com/offcc/offcc/internal/format/ptx"
 	"github.com/offcc/offcc/runtime/internal/emu"
 )
 

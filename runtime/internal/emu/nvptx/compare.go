@@ -1,6 +1,6 @@
 package nvptx
 
-import "github.com/offcc/offcc/internal/ptx"
+import "github.com/offcc/offcc/internal/format/ptx"
 
 // The outcomes of comparing floats, as bits of the set that makes a test true.
 const (

@@ -3,7 +3,7 @@ package nvptx
 import (
 	"math"
 
-	"github.com/offcc/offcc/internal/ptx"
+	"github.com/offcc/offcc/internal/format/ptx"
 )
 
 func (c *compiler) move() {

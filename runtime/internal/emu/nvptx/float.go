@@ -3,7 +3,7 @@ package nvptx
 import (
 	"math"
 
-	"github.com/offcc/offcc/internal/ptx"
+	"github.com/offcc/offcc/internal/format/ptx"
 )
 
 func toSingle(value uint64) float32 { return math.Float32frombits(uint32(value)) }

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/offcc/offcc/internal/offload"
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/testing/testtool"
 	"github.com/offcc/offcc/runtime/internal/backend"
 )
 

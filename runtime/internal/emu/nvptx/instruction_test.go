@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
 // instructionCases reads lines of the form "statements => register value".

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/offcc/offcc/internal/ptx"
+	"github.com/offcc/offcc/internal/format/ptx"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/emu"
 )

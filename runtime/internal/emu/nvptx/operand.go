@@ -1,7 +1,7 @@
 package nvptx
 
 import (
-	"github.com/offcc/offcc/internal/ptx"
+	"github.com/offcc/offcc/internal/format/ptx"
 )
 
 func (c *compiler) operands(count int) {

@@ -1,6 +1,6 @@
 package nvptx
 
-import "github.com/offcc/offcc/internal/ptx"
+import "github.com/offcc/offcc/internal/format/ptx"
 
 // A registerFile gives a function's virtual registers their slots.
 //

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/offcc/offcc/internal/ptx"
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/format/ptx"
+	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
 var roundingBlocks = flag.Int("rounding-blocks", 8, "number of blocks of 256 operand triples to round")

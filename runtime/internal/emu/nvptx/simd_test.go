@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/offcc/offcc/internal/ptx"
+	"github.com/offcc/offcc/internal/format/ptx"
 	"github.com/offcc/offcc/runtime/internal/emu"
 )
 

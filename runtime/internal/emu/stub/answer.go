@@ -3,7 +3,7 @@ package stub
 import (
 	"fmt"
 
-	"github.com/offcc/offcc/internal/debugwire"
+	"github.com/offcc/offcc/internal/wire/debugwire"
 	"github.com/offcc/offcc/runtime/internal/emu"
 )
 

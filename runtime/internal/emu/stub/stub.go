@@ -16,8 +16,8 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"github.com/offcc/offcc/internal/debugwire"
-	"github.com/offcc/offcc/internal/offload"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/wire/debugwire"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/emu"
 	"github.com/offcc/offcc/runtime/internal/privilege"

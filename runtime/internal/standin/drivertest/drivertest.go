@@ -14,8 +14,8 @@ import (
 
 	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/device/nvptx"
-	"github.com/offcc/offcc/internal/offload"
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/testing/testtool"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/standin"
 )

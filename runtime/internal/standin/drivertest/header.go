@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
 // RunC builds and runs a program that may include the headers of the current

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
 var update = flag.Bool("update", false, "rewrite the opcode tables from llvm-mc's answers")

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/offcc/offcc/internal/testtool"
+	"github.com/offcc/offcc/internal/testing/testtool"
 	"github.com/offcc/offcc/runtime/internal/emu/amdgcn/gcn"
 )
 

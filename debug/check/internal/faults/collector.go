@@ -1,0 +1,101 @@
+package faults
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/offcc/offcc/debug/internal/info"
+	"github.com/offcc/offcc/internal/wire/checkwire"
+)
+
+// A Collector gathers the reports of a run, each fault once.
+type Collector struct {
+	// Found, if set, is told of each report as it comes, one at a time.
+	Found func(*Report)
+
+	mu       sync.Mutex
+	reports  []*Report
+	launched bool
+	err      error
+}
+
+// Result gives the reports so far, and says whether any kernel has run.
+func (c *Collector) Result() (reports []*Report, launched bool, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.reports), c.launched, c.err
+}
+
+// Serve talks with one process until that ends.
+func (c *Collector) Serve(process io.ReadWriter) { c.fail(c.serve(process)) }
+
+func (c *Collector) fail(err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.err = errors.Join(c.err, err)
+}
+
+func (c *Collector) serve(process io.ReadWriter) error {
+	var images []*info.Image
+	exit := new(checkwire.Exit)
+	for in := json.NewDecoder(process); ; {
+		var m checkwire.Message
+		switch err := in.Decode(&m); {
+		case err == io.EOF:
+			for _, object := range exit.Mapped {
+				c.add(leftMapped(object, images))
+			}
+			return nil
+		case m.Version != checkwire.Version && m.Version != 0:
+			return errors.New("the program was linked by another version of offcc: link it again with this one")
+		case err != nil:
+			return fmt.Errorf("can't read the program's findings: %w", err)
+		}
+		switch f := m.Finding; {
+		case m.Image != nil:
+			image, err := info.Read(m.Image)
+			if err != nil {
+				return fmt.Errorf("can't read the program's image: %w", err)
+			}
+			images = append(images, image)
+			// A newline might go unread, which would reset the connection when the process ends.
+			if _, err := process.Write(bytes.TrimSpace(encode(layOut(image)))); err != nil {
+				return fmt.Errorf("can't answer the program: %w", err)
+			}
+		case m.Launched:
+			c.mu.Lock()
+			c.launched = true
+			c.mu.Unlock()
+		case m.Exit != nil:
+			exit = m.Exit
+		case f == nil || f.Image < 0 || f.Image >= len(images):
+			return errors.New("the program sent a finding in an unknown image")
+		case isRuntimeRead(f):
+		default:
+			c.add(word(images[f.Image], f))
+		}
+	}
+}
+
+// isRuntimeRead finds reads of the device runtime's own shared variables, which it may load ahead of need.
+func isRuntimeRead(f *checkwire.Finding) bool {
+	return f.Kind == checkwire.UnwrittenRead && f.Space == "shared" && strings.HasPrefix(f.Kernel, "__omp_offloading_") &&
+		(f.Object == nil || strings.Contains(f.Object.Name, "__offcc_"))
+}
+
+func (c *Collector) add(r *Report) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if slices.ContainsFunc(c.reports, r.duplicates) {
+		return
+	}
+	if c.reports = append(c.reports, r); c.Found != nil {
+		c.Found(r)
+	}
+}
