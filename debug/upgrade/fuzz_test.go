@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/offcc/offcc/device/amdgpu/renumber"
 	"github.com/offcc/offcc/internal/ir/irtext"
 	"github.com/offcc/offcc/internal/ir/upgrade/llvm25"
-	"github.com/offcc/offcc/internal/ir/upgrade/renumber"
 	"github.com/offcc/offcc/internal/ir/upgrade/respell"
 )
 
@@ -34,7 +34,9 @@ func FuzzOldDialect(f *testing.F) {
 		if strings.Count(respell.Text(text), "\n") != lines {
 			t.Error("respelling moved lines")
 		}
-		renumber.Text("", text)
+		if _, err := renumber.Text("", text); err != nil {
+			t.Errorf("renumbering: %v", err)
+		}
 		m, err := llvm25.Parse(text)
 		if err == nil {
 			text, err = m.Translate()

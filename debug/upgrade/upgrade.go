@@ -10,13 +10,11 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
 
+	"github.com/offcc/offcc/device/amdgpu/renumber"
 	"github.com/offcc/offcc/internal/ir/irtext"
 	"github.com/offcc/offcc/internal/ir/upgrade/llvm25"
-	"github.com/offcc/offcc/internal/ir/upgrade/renumber"
 	"github.com/offcc/offcc/internal/ir/upgrade/respell"
 )
 
@@ -52,8 +50,11 @@ func IR(ir []byte, name string, printer Printer) (string, error) {
 	if err != nil || !renumber.Applies(printed) {
 		return withoutIdentifier(printed), err
 	}
-	if printed, err = printer([]byte(renumber.Text(printed, in.text)), name); err != nil {
-		return "", fmt.Errorf("internal error: renumbering the address spaces of %s made invalid IR: %w", name, err)
+	if printed, err = renumber.Text(printed, in.text); err == nil {
+		printed, err = printer([]byte(printed), name)
+	}
+	if err != nil {
+		return "", fmt.Errorf("internal error: renumbering the address spaces of %s: %w", name, err)
 	}
 	return withoutIdentifier(printed), nil
 }
@@ -93,12 +94,14 @@ func (in *input) read() (string, error) {
 	}
 	// The column and the excerpt in LLVM's message are those of our text, not the user's.
 	complaint := strings.TrimPrefix(err.Error(), in.name+":")
-	if match := regexp.MustCompile(`^(\d+):\d+: (.*)`).FindStringSubmatch(complaint); match != nil {
-		line, _ := strconv.Atoi(match[1])
+	var line, column int
+	if _, failure := fmt.Sscanf(complaint, "%d:%d:", &line, &column); failure == nil {
+		_, message, _ := strings.Cut(complaint, ": ")
+		message, _, _ = strings.Cut(message, "\n")
 		if line > strings.Count(in.text, "\n")+1 || strings.HasPrefix(lineOf(text, line), "!") && old != nil {
 			line = taggedLine(lineOf(text, line))
 		}
-		return "", in.errorAt(line, match[2])
+		return "", in.errorAt(line, message)
 	}
 	if old == nil {
 		return "", err
@@ -115,13 +118,29 @@ func (in *input) rejectedLine(old *llvm25.Module) int {
 	if err == nil {
 		return 0
 	}
-	// A complaint is a sentence, then the values concerned, with the one at fault last.
-	_, values, _ := strings.Cut(err.Error(), "\n")
-	values = regexp.MustCompile(`\n[A-Z]`).Split(values, 2)[0]
+	values := firstValues(err.Error())
 	if last := strings.LastIndex(values, llvm25.LineTag); last >= 0 {
 		return taggedLine(values[last:])
 	}
-	return old.LineOf(regexp.MustCompile(`@("[^"]*"|[-\w$.]+)`).FindString(values))
+	for s := irtext.NewScanner(values); !s.Done(); {
+		if token := s.Next(); token.Kind == irtext.Global {
+			return old.LineOf(token.Text)
+		}
+	}
+	return 0
+}
+
+// firstValues gives the values of the verifier's first complaint. Each complaint
+// is a sentence, then a line for each value concerned, with the one at fault last.
+func firstValues(complaints string) (values string) {
+	_, complaints, _ = strings.Cut(complaints, "\n")
+	for line := range strings.Lines(complaints) {
+		if values != "" && 'A' <= line[0] && line[0] <= 'Z' {
+			break
+		}
+		values += line
+	}
+	return values
 }
 
 func taggedLine(text string) (line int) {

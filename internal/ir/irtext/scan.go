@@ -1,9 +1,13 @@
-// Package irtext reads the tokens and types of LLVM's assembly language, whose
-// spelling has outlasted every change to its grammar.
+// Package irtext reads and edits LLVM's assembly language.
 //
-// A Scanner stops at its first error, and from then on gives only End tokens, so
-// a parser may check for errors once, at its end. Nothing here is shared between
-// scanners.
+// A Scanner reads the tokens and types of any version's text. It stops at its
+// first error, and from then on gives only End tokens, so a parser may check for
+// errors once, at its end.
+//
+// A Listing edits what today's LLVM prints, and is offcc's only editor of that.
+// Prefer the binding, package llvm, wherever the C API can do the job.
+//
+// The package has no state. Each Scanner and Listing is for one goroutine.
 package irtext
 
 import (

@@ -2,15 +2,13 @@
 //
 // Clang 14 wrote 1 for private and 2 for shared memory, which now mean generic and
 // region. No number is taken at its word: each is derived from the storage that it
-// describes, so a second run changes nothing. The package rewrites LLVM's own
-// printed form, which has one statement to a line. It has no state.
+// describes, so a second run changes nothing. The package has no state.
 package renumber
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/offcc/offcc/device/amdgpu"
@@ -29,140 +27,119 @@ type storage struct {
 }
 
 type module struct {
-	lines []string
+	*irtext.Listing
 	// types has the bodies of named types, with typed pointers if the original had them.
 	types    map[string]*irtext.Type
 	original *typedPointers
-	metadata metadata
 	// values has the storage that globals, and the current function's values, point to.
 	values map[string]storage
 	// aliases has the values that are casts of others, or offsets from them.
-	aliases map[string]string
-	// described has the globals' expressions that have been given a storage.
-	described map[*node]bool
+	aliases   map[string]string
 	variables []variable
-	// marker matches the operations that name an address space.
-	marker *regexp.Regexp
 	// sawOld and sawNew record evidence of the two numberings.
 	sawOld, sawNew bool
 }
 
 // A variable is debug information with the type that IR gives its value.
 type variable struct {
-	*node
+	*irtext.Node
 	typ *irtext.Type
 }
 
 // Text renumbers what LLVM has printed of original. The original only tells what
 // its typed pointers point to, which LLVM forgets as it reads them.
-func Text(printed, original string) string {
-	m := &module{lines: strings.Split(printed, "\n"), types: map[string]*irtext.Type{}, values: map[string]storage{}, described: map[*node]bool{},
-		marker: regexp.MustCompile(`DW_OP_constu, (\d+), DW_OP_swap, DW_OP_xderef\b(, )?`)}
-	m.metadata.read(m.lines)
-	m.original = readTypedPointers(original, strings.Count(printed, "\n    #dbg_declare(")+strings.Count(printed, "\n    #dbg_value("))
-	maps.Copy(m.types, m.original.types)
-	for i := 0; i < len(m.lines); i++ {
-		switch line := m.lines[i]; {
-		case strings.HasPrefix(line, "%"):
-			s := irtext.NewScanner(line)
-			name, body := typeDefinition(s)
-			m.types[name] = cmp.Or(m.original.types[name], body)
-		case strings.HasPrefix(line, "@"):
-			m.global(line)
-		case strings.HasPrefix(line, "define "):
-			i = m.function(i)
-		}
+func Text(printed, original string) (string, error) {
+	l, err := irtext.NewListing(printed)
+	if err != nil {
+		return "", err
 	}
-	for _, n := range m.metadata.nodes {
-		if n.kind == "DIGlobalVariableExpression" && !m.described[n] {
-			n.set("expr", m.unmark(n.get("expr")))
-		}
+	m := &module{Listing: l, types: map[string]*irtext.Type{}, values: map[string]storage{}}
+	m.original = readTypedPointers(original, len(slices.DeleteFunc(l.Records(), func(r *irtext.Record) bool { return !wasPlainCall(r) })))
+	maps.Copy(m.types, m.original.types)
+	for _, line := range l.Types {
+		name, body := typeDefinition(irtext.NewScanner(line))
+		m.types[name] = cmp.Or(m.original.types[name], body)
+	}
+	m.globals()
+	for _, f := range l.Functions {
+		m.function(f)
 	}
 	m.renumberPointers()
-	return m.metadata.write(m.lines)
+	return l.String(), nil
+}
+
+// wasPlainCall says whether a record comes from llvm.dbg.declare or llvm.dbg.value.
+func wasPlainCall(r *irtext.Record) bool {
+	return r.Kind == irtext.DbgDeclare || r.Kind == irtext.DbgValue
 }
 
 // mark makes an expression that names an address space name the given one.
-func (m *module) mark(expression string, space amdgpu.AddrSpace) string {
-	match := m.marker.FindStringSubmatchIndex(expression)
-	if match == nil || space.DWARF() == 0 {
-		return m.unmark(expression)
+func (m *module) mark(e irtext.Expression, space amdgpu.AddrSpace) irtext.Expression {
+	at, was := e.FindSpace()
+	number := uint64(space.DWARF())
+	if at < 0 || number == 0 {
+		return e.WithoutSpaces()
 	}
-	was, number := expression[match[2]:match[3]], fmt.Sprint(space.DWARF())
 	m.sawOld = m.sawOld || was == oldPrivate && space == amdgpu.Private || was == oldShared && space == amdgpu.Shared
 	m.sawNew = m.sawNew || was == number && space.PointerBits() == 32
-	return expression[:match[2]] + number + expression[match[3]:]
+	copy(e.Ops[at:], irtext.InSpace(number))
+	return e
 }
 
-func (m *module) unmark(expression string) string {
-	return strings.Replace(m.marker.ReplaceAllString(expression, ""), ", )", ")", 1)
-}
-
-const emptyExpression = "!DIExpression()"
-
-func (m *module) global(line string) {
-	s := irtext.NewScanner(line)
-	name, place := globalDefinition(s)
-	place.typ = cmp.Or(m.original.globals[name], place.typ)
-	m.values[name] = place
-	for _, n := range m.attachments(s) {
-		m.described[n] = true
-		n.set("expr", m.mark(n.get("expr"), place.space))
-		if m.unmark(n.get("expr")) == emptyExpression {
-			m.variables = append(m.variables, variable{m.metadata.find(n.get("var")), place.typ})
+func (m *module) globals() {
+	places := map[*irtext.Node]storage{}
+	for _, g := range m.Globals {
+		name, place := globalDefinition(irtext.NewScanner(g.Declaration))
+		place.typ = cmp.Or(m.original.globals[name], place.typ)
+		m.values[name] = place
+		for _, attached := range g.Attached("dbg") {
+			places[attached] = place
 		}
 	}
-}
-
-// attachments gives the nodes after each !dbg in the rest of a line.
-func (m *module) attachments(s *irtext.Scanner) []*node {
-	var nodes []*node
-	for !s.Done() {
-		if s.Next().Text == "!" && s.Accept("dbg") && s.Accept("!") {
-			if n := m.metadata.find("!" + s.Next().Text); n != nil {
-				nodes = append(nodes, n)
+	for n := range m.Nodes("DIGlobalVariableExpression") {
+		e, ok := irtext.ParseExpression(n.Get("expr"))
+		if place, stored := places[n]; stored && ok {
+			if e.WithoutSpaces().IsEmpty() {
+				m.variables = append(m.variables, variable{n.Follow("var"), place.typ})
 			}
+			n.Set("expr", m.mark(e, place.space).String())
+		} else if ok {
+			n.Set("expr", e.WithoutSpaces().String())
 		}
 	}
-	return nodes
 }
 
-// function returns the number of the function's last line.
-func (m *module) function(first int) int {
+func (m *module) function(f *irtext.Definition) {
 	m.aliases = map[string]string{}
-	var slots []string
-	last := first
-	for ; last < len(m.lines)-1 && m.lines[last] != "}"; last++ {
-		s := irtext.NewScanner(m.lines[last])
+	var allocas []string
+	for _, line := range f.Body {
+		s := irtext.NewScanner(line)
 		if name := s.Next().Text; name == "ret" {
-			for _, subprogram := range m.attachments(irtext.NewScanner(m.lines[first])) {
-				m.variables = append(m.variables, variable{subprogram, s.Type()})
-			}
+			m.variables = append(m.variables, variable{f.Subprogram(), s.Type()})
 		} else if s.Accept("=") && m.instruction(name, s) {
-			slots = append(slots, name)
+			allocas = append(allocas, name)
 		}
 	}
-	for i := first; i < last; i++ {
-		if strings.HasPrefix(m.lines[i], "    #dbg_") {
-			m.lines[i] = m.record(m.lines[i])
+	for _, r := range f.Records {
+		if r.Kind != irtext.DbgLabel {
+			m.record(r)
 		}
 	}
-	for _, name := range slots {
+	for _, name := range allocas {
 		delete(m.values, name)
 	}
-	return last
 }
 
-// instruction notes where a result points, and says whether it is a stack slot.
+// instruction notes where a result points, and says whether it is an alloca.
 func (m *module) instruction(name string, s *irtext.Scanner) bool {
 	switch s.Next().Text {
 	case "alloca":
-		slot := storage{typ: s.Type()}
+		place := storage{typ: s.Type()}
 		for !s.Done() && !s.Is("addrspace") {
 			s.Next()
 		}
-		slot.space = amdgpu.AddrSpace(s.AddressSpace())
-		m.values[name] = slot
+		place.space = amdgpu.AddrSpace(s.AddressSpace())
+		m.values[name] = place
 		return true
 	case "addrspacecast", "bitcast":
 		s.Type()
@@ -190,12 +167,13 @@ func baseName(s *irtext.Scanner) string {
 }
 
 // storageAt gives what an operand, with its type, points to.
-func (m *module) storageAt(operand string) storage {
-	s := irtext.NewScanner(operand)
+func (m *module) storageAt(operand irtext.Operand) storage {
+	s := irtext.NewScanner(string(operand))
 	place := storage{space: amdgpu.AddrSpace(s.Type().Count)}
 	direct := s.Token.Kind != irtext.Word
 	name := baseName(s)
-	for steps := 0; m.aliases[name] != "" && steps < irtext.MaxDepth; steps++ {
+	// Only unreachable code can have a cycle of aliases.
+	for steps := len(m.aliases); m.aliases[name] != "" && steps > 0; steps-- {
 		name, direct = m.aliases[name], false
 	}
 	if found, ok := m.values[name]; ok {
@@ -207,35 +185,28 @@ func (m *module) storageAt(operand string) storage {
 	return place
 }
 
-// record renumbers a debug record, whose operands start with a location, a variable and an expression.
-func (m *module) record(line string) string {
-	kind, rest, _ := strings.Cut(line, "(")
-	operands := splitList(strings.TrimSuffix(rest, ")"))
-	if len(operands) < 4 {
-		return line
-	}
-	var written *irtext.Type
-	if !strings.HasSuffix(kind, "_assign") {
+// record renumbers a debug record's expression, and notes the type of its variable.
+func (m *module) record(r *irtext.Record) {
+	var written, typ *irtext.Type
+	if wasPlainCall(r) {
 		written = m.original.nextOperand()
 	}
-	var typ *irtext.Type
-	plain, operandType := m.unmark(operands[2]), irtext.NewScanner(operands[0]).Type()
+	plain, operandType := r.Expression.WithoutSpaces(), irtext.NewScanner(string(r.Operand)).Type()
 	switch {
-	case strings.HasSuffix(kind, "_declare"):
-		place := m.storageAt(operands[0])
-		if operands[2], typ = m.mark(operands[2], place.space), place.typ; written != nil {
+	case r.Kind == irtext.DbgDeclare:
+		place := m.storageAt(r.Operand)
+		if r.Expression, typ = m.mark(r.Expression, place.space), place.typ; written != nil {
 			typ = written.Elem
 		}
-	case operandType.Kind == irtext.Pointer && strings.Contains(plain, "DW_OP_deref"):
-		operands[2] = m.mark(operands[2], m.storageAt(operands[0]).space)
+	case operandType.Kind == irtext.Pointer && slices.ContainsFunc(plain.Ops, irtext.Op.Loads):
+		r.Expression = m.mark(r.Expression, m.storageAt(r.Operand).space)
 	default:
 		// The optimiser has moved the variable out of memory, and left the expression.
-		operands[2], typ = plain, cmp.Or(written, operandType)
+		r.Expression, typ = plain, cmp.Or(written, operandType)
 	}
-	if plain == emptyExpression {
-		m.variables = append(m.variables, variable{m.metadata.find(operands[1]), typ})
+	if plain.IsEmpty() {
+		m.variables = append(m.variables, variable{r.Variable, typ})
 	}
-	return kind + "(" + strings.Join(operands, ", ") + ")"
 }
 
 func typeDefinition(s *irtext.Scanner) (name string, body *irtext.Type) {

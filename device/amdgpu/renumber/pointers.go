@@ -3,25 +3,21 @@ package renumber
 import (
 	"fmt"
 	"math/bits"
-	"strings"
+	"slices"
 
 	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/internal/ir/irtext"
 )
 
 // These are clang 14's numbers. It gave global, constant and generic memory none.
-const oldPrivate, oldShared = "1", "2"
+const oldPrivate, oldShared = 1, 2
 
 const spaceField = "dwarfAddressSpace"
 
-func isPointer(n *node) bool {
-	return n.get("tag") == "DW_TAG_pointer_type" || strings.HasSuffix(n.get("tag"), "reference_type")
-}
-
 // isCurrent says whether a pointer type's number and width go together only today.
-func isCurrent(pointer *node) bool {
-	number := pointer.get(spaceField)
-	return number != "" && number != oldShared && (number != oldPrivate || pointer.number("size") != 32)
+func isCurrent(pointer *irtext.Node) bool {
+	number, _ := pointer.Number(spaceField)
+	return pointer.Get(spaceField) != "" && number != oldShared && (number != oldPrivate || pointer.Get("size") != "32")
 }
 
 func spaceNumber(space amdgpu.AddrSpace) string {
@@ -34,76 +30,67 @@ func spaceNumber(space amdgpu.AddrSpace) string {
 // A matcher walks a type of the debug information together with the type that IR gives it.
 type matcher struct {
 	*module
-	matched map[match]string
+	matched map[match]*irtext.Node
 	// laidOut has the structs whose members are done. Each has one IR type, so they change in place.
-	laidOut map[*node]bool
+	laidOut map[*irtext.Node]bool
 	layouts map[*irtext.Type]layout
 }
 
 type match struct {
-	described *node
+	described *irtext.Node
 	typ       *irtext.Type
 }
 
 // renumberPointers gives each variable copies of its pointer types, since one node may serve several spaces.
 func (m *module) renumberPointers() {
-	originals := m.metadata.nodes
-	w := &matcher{m, map[match]string{}, map[*node]bool{}, map[*irtext.Type]layout{}}
-	done := map[*node]bool{}
+	originals := slices.DeleteFunc(slices.Collect(m.Nodes("DIDerivedType")), func(n *irtext.Node) bool { return !n.IsPointer() })
+	w := &matcher{m, map[match]*irtext.Node{}, map[*irtext.Node]bool{}, map[*irtext.Type]layout{}}
+	done := map[*irtext.Node]bool{}
 	for _, v := range m.variables {
-		if v.node == nil || v.typ == nil || done[v.node] {
+		if v.Node == nil || v.typ == nil || done[v.Node] {
 			continue
 		}
-		if done[v.node] = true; v.kind == "DISubprogram" {
-			w.signature(v.node, 0, v.typ)
+		if done[v.Node] = true; v.Kind() == "DISubprogram" {
+			w.signature(v.Node, 0, v.typ)
 			continue
 		}
-		if position := v.number("arg"); position > 0 {
-			w.signature(m.metadata.find(v.get("scope")), position, v.typ)
+		if position, _ := v.Number("arg"); position > 0 {
+			w.signature(v.Follow("scope"), position, v.typ)
 		}
-		v.set("type", w.match(v.get("type"), v.typ, 0))
+		v.Point("type", w.match(v.Follow("type"), v.typ, 0))
 	}
 	for _, n := range originals {
-		if isPointer(n) {
-			m.sawNew = m.sawNew || isCurrent(n)
-			m.sawOld = m.sawOld || !isCurrent(n) && n.get(spaceField) != ""
-		}
+		m.sawNew = m.sawNew || isCurrent(n)
+		m.sawOld = m.sawOld || !isCurrent(n) && n.Get(spaceField) != ""
 	}
 	// The originals are still used where no storage tells the space. The width tells
 	// the old numbers from the new, and a global address is also a generic one.
 	for _, n := range originals {
-		switch number := n.get(spaceField); {
-		case !isPointer(n) || isCurrent(n):
+		switch number, _ := n.Number(spaceField); {
+		case isCurrent(n):
 		case number == oldPrivate:
-			n.set(spaceField, spaceNumber(amdgpu.Private))
+			n.Set(spaceField, spaceNumber(amdgpu.Private))
 		case number == oldShared:
-			n.set(spaceField, spaceNumber(amdgpu.Shared))
+			n.Set(spaceField, spaceNumber(amdgpu.Shared))
 		case m.sawOld && !m.sawNew:
-			n.set(spaceField, spaceNumber(amdgpu.Generic))
+			n.Set(spaceField, spaceNumber(amdgpu.Generic))
 		}
 	}
 }
 
 // signature matches the result of a subprogram, at position 0, or a parameter.
-func (w *matcher) signature(subprogram *node, position uint64, typ *irtext.Type) {
-	if subprogram == nil || subprogram.kind != "DISubprogram" {
+// Subprograms share their types, so it changes a copy.
+func (w *matcher) signature(subprogram *irtext.Node, position uint64, typ *irtext.Type) {
+	types := subprogram.Follow("type").Follow("types").Elements()
+	if position >= uint64(len(types)) {
 		return
 	}
-	signature := w.metadata.find(subprogram.get("type"))
-	types := w.metadata.find(signature.get("types"))
-	if types == nil || position >= uint64(len(types.fields)) {
-		return
+	if matched := w.match(types[position], typ, 0); matched != types[position] {
+		signature := subprogram.Follow("type").Clone()
+		signature.Point("types", signature.Follow("types").Clone())
+		signature.Follow("types").Fields()[position] = string(matched.Ref())
+		subprogram.Point("type", signature)
 	}
-	matched := w.match(types.fields[position], typ, 0)
-	if matched == types.fields[position] {
-		return
-	}
-	if signature.line >= 0 {
-		signature, types = w.metadata.clone(signature), w.metadata.clone(types)
-		signature.set("types", types.name)
-		subprogram.set("type", signature.name)
-	}
-	types.fields[position] = matched
 }
 
 func (w *matcher) resolve(typ *irtext.Type) *irtext.Type {
@@ -113,31 +100,31 @@ func (w *matcher) resolve(typ *irtext.Type) *irtext.Type {
 	return typ
 }
 
-// match gives the name of a node like the named one, with the address spaces of typ.
-func (w *matcher) match(name string, typ *irtext.Type, depth int) string {
-	key := match{w.metadata.find(name), w.resolve(typ)}
-	if key.described == nil || key.typ == nil || depth > irtext.MaxDepth {
-		return name
+// match gives a node like the described one, with the address spaces of typ.
+func (w *matcher) match(described *irtext.Node, typ *irtext.Type, depth int) *irtext.Node {
+	key := match{described, w.resolve(typ)}
+	if described == nil || key.typ == nil || depth > irtext.MaxDepth {
+		return described
 	}
-	if w.matched[key] == "" {
-		w.matched[key] = name
-		w.matched[key] = w.rebuild(key.described, key.typ, depth+1).name
+	if w.matched[key] == nil {
+		w.matched[key] = described
+		w.matched[key] = w.rebuild(described, key.typ, depth+1)
 	}
 	return w.matched[key]
 }
 
-func (w *matcher) rebuild(n *node, typ *irtext.Type, depth int) *node {
-	switch tag := n.get("tag"); {
-	case isPointer(n):
+func (w *matcher) rebuild(n *irtext.Node, typ *irtext.Type, depth int) *irtext.Node {
+	switch tag := n.Get("tag"); {
+	case n.IsPointer():
 		space := amdgpu.AddrSpace(typ.Count)
-		if size := n.number("size"); typ.Kind != irtext.Pointer || size != 0 && size != uint64(space.PointerBits()) {
+		if size, _ := n.Number("size"); typ.Kind != irtext.Pointer || size != 0 && size != uint64(space.PointerBits()) {
 			return n
 		}
-		pointer := w.metadata.clone(n)
+		pointer := n.Clone()
 		if !isCurrent(n) {
-			pointer.set(spaceField, spaceNumber(space))
+			pointer.Set(spaceField, spaceNumber(space))
 		}
-		pointer.set("baseType", w.match(n.get("baseType"), typ.Elem, depth))
+		pointer.Point("baseType", w.match(n.Follow("baseType"), typ.Elem, depth))
 		return pointer
 	case tag == "DW_TAG_structure_type" || tag == "DW_TAG_class_type":
 		w.members(n, typ, depth)
@@ -146,20 +133,19 @@ func (w *matcher) rebuild(n *node, typ *irtext.Type, depth int) *node {
 		for typ != nil && typ.Kind == irtext.Array {
 			typ = w.resolve(typ.Elem)
 		}
-	case n.kind != "DIDerivedType":
+	case n.Kind() != "DIDerivedType":
 		return n
 	}
-	base := w.match(n.get("baseType"), typ, depth)
-	if base != n.get("baseType") {
-		n = w.metadata.clone(n)
-		n.set("baseType", base)
+	if base := w.match(n.Follow("baseType"), typ, depth); base != n.Follow("baseType") {
+		n = n.Clone()
+		n.Point("baseType", base)
 	}
 	return n
 }
 
 // members pairs a struct's members with its IR fields by their offsets.
-func (w *matcher) members(n *node, typ *irtext.Type, depth int) {
-	if typ.Kind != irtext.Struct || w.laidOut[n] || w.layout(typ).size*8 != n.number("size") {
+func (w *matcher) members(n *irtext.Node, typ *irtext.Type, depth int) {
+	if size, _ := n.Number("size"); typ.Kind != irtext.Struct || w.laidOut[n] || w.layout(typ).size*8 != size {
 		return
 	}
 	w.laidOut[n] = true
@@ -167,10 +153,10 @@ func (w *matcher) members(n *node, typ *irtext.Type, depth int) {
 	for i, offset := range w.layout(typ).offsets {
 		fields[offset*8] = typ.Fields[i]
 	}
-	for _, name := range w.metadata.elements(n, "elements") {
-		member := w.metadata.find(name)
-		if tag := member.get("tag"); tag == "DW_TAG_member" || tag == "DW_TAG_inheritance" {
-			member.set("baseType", w.match(member.get("baseType"), fields[member.number("offset")], depth))
+	for _, member := range n.Follow("elements").Elements() {
+		offset, isConstant := member.Number("offset")
+		if tag := member.Get("tag"); isConstant && (tag == "DW_TAG_member" || tag == "DW_TAG_inheritance") {
+			member.Point("baseType", w.match(member.Follow("baseType"), fields[offset], depth))
 		}
 	}
 }
