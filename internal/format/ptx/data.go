@@ -104,8 +104,9 @@ func (p *parser) section() {
 		p.expected("a section's name")
 	}
 	s := &Section{Name: p.next().text, Labels: map[string]uint64{}}
+	s.Start = p.token.offset + len("{")
 	p.expect("{")
-	for p.err == nil && !p.accept("}") {
+	for p.err == nil && !p.is("}") {
 		if p.token.kind == wordToken {
 			s.Labels[p.name()] = uint64(len(s.Bytes))
 			p.expect(":")
@@ -119,6 +120,7 @@ func (p *parser) section() {
 			p.sectionValue(s, size)
 		}
 	}
+	s.End = p.next().offset
 	p.module.Sections = append(p.module.Sections, s)
 }
 

@@ -93,6 +93,8 @@ type Section struct {
 	Data
 	// Labels gives the offsets of the labels that the section defines.
 	Labels map[string]uint64
+	// Start and End bound the text between the section's braces.
+	Start, End int
 }
 
 // A Signature is what a function takes and returns.

@@ -42,6 +42,8 @@ type scanner struct {
 	line   int
 	token  token
 	err    *Error
+	// anyPunctuation makes a token of a character that the parser has no use for.
+	anyPunctuation bool
 }
 
 func (s *scanner) failAt(line int, format string, args ...any) {
@@ -128,7 +130,7 @@ func (s *scanner) next() token {
 			}
 		}
 		end++
-	case strings.IndexByte(",;:(){}[]<>+-=@!|", c) < 0:
+	case !s.anyPunctuation && strings.IndexByte(",;:(){}[]<>+-=@!|", c) < 0:
 		s.failAt(s.line, "unexpected character %q", s.text[start:end])
 		return current
 	}
