@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -14,13 +13,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/offcc/offcc/device/amdgpu"
-	"github.com/offcc/offcc/device/nvptx"
 	"github.com/offcc/offcc/host"
-	"github.com/offcc/offcc/internal/format/cubin"
-	"github.com/offcc/offcc/internal/format/hsaco"
+	"github.com/offcc/offcc/internal/format/image"
 	"github.com/offcc/offcc/internal/format/offload"
-	"github.com/offcc/offcc/internal/format/ptx"
 	"github.com/offcc/offcc/internal/system/files"
 )
 
@@ -59,16 +54,8 @@ type imageReport struct {
 type kernelReport struct {
 	Name string       `json:"name"`
 	Mode offload.Mode `json:"mode"`
-	// resources is nil for the CPU.
-	*resources
-}
-
-type resources struct {
-	Registers       uint64 `json:"registers"`
-	ScalarRegisters uint64 `json:"scalar_registers,omitempty"`
-	SharedBytes     uint64 `json:"shared_bytes"`
-	StackBytes      uint64 `json:"stack_bytes"`
-	DynamicStack    bool   `json:"dynamic_stack"`
+	// Resources is nil for the CPU.
+	*image.Resources
 }
 
 type entryReport struct {
@@ -77,31 +64,6 @@ type entryReport struct {
 	Kind  string `json:"kind"`
 	Bytes uint64 `json:"bytes"`
 	Flags uint32 `json:"flags"`
-}
-
-// format is also the extension of the image's file.
-func format(image *offload.Image) string {
-	switch {
-	case image.Kind == offload.Bitcode:
-		return "bc"
-	case image.Kind == offload.PTX:
-		return "ptx"
-	case image.Kind == offload.Cubin || image.Triple == nvptx.Triple:
-		return "cubin"
-	case image.Triple == amdgpu.Triple:
-		return "hsaco"
-	case image.Manifest == nil:
-		return "o"
-	}
-	return "so"
-}
-
-func archName(image *offload.Image) string {
-	processor, _, _ := strings.Cut(image.Triple, "-")
-	if processor == "x86_64" {
-		return processor
-	}
-	return cmp.Or(image.Arch, processor)
 }
 
 func inspect(ctx *cli.Context) error {
@@ -115,12 +77,12 @@ func inspect(ctx *cli.Context) error {
 	}
 	result := inspection{Version: 1, Images: []imageReport{}, Entries: []entryReport{}}
 	for _, file := range described {
-		for _, image := range file.Images {
-			kernels, err := describeKernels(image)
+		for _, stored := range file.Images {
+			kernels, err := describeKernels(stored)
 			if err != nil {
-				return fmt.Errorf("%s: the %s image: %w", file.Name, archName(image), err)
+				return fmt.Errorf("%s: the %s image: %w", file.Name, image.Arch(stored), err)
 			}
-			result.Images = append(result.Images, imageReport{file.Name, archName(image), image.Triple, format(image), len(image.Data), kernels})
+			result.Images = append(result.Images, imageReport{file.Name, image.Arch(stored), stored.Triple, image.FormatOf(stored).Name(), len(stored.Data), kernels})
 		}
 		for _, entry := range file.Entries {
 			result.Entries = append(result.Entries, entryReport{file.Name, entry.Name, entryKind(entry), entry.Size, entry.Flags})
@@ -157,51 +119,16 @@ func entryKind(entry host.Entry) string {
 }
 
 // describeKernels lists nothing for device code that is not linked yet.
-func describeKernels(image *offload.Image) ([]kernelReport, error) {
+func describeKernels(stored *offload.Image) ([]kernelReport, error) {
 	kernels := []kernelReport{}
-	if image.Manifest == nil {
+	if stored.Manifest == nil {
 		return kernels, nil
 	}
-	bySymbol, err := measure(image)
-	for _, kernel := range image.Manifest.Kernels {
+	bySymbol, err := image.FormatOf(stored).Kernels(stored.Data)
+	for _, kernel := range stored.Manifest.Kernels {
 		kernels = append(kernels, kernelReport{kernel.Name, kernel.Mode, bySymbol[kernel.Symbol]})
 	}
 	return kernels, err
-}
-
-func measure(image *offload.Image) (map[string]*resources, error) {
-	bySymbol := map[string]*resources{}
-	switch format(image) {
-	case "hsaco":
-		object, err := hsaco.Parse(image.Data)
-		if err != nil {
-			return nil, err
-		}
-		for _, k := range object.Kernels {
-			bySymbol[k.Name] = &resources{uint64(k.VGPRs), uint64(k.SGPRs), uint64(k.GroupBytes), uint64(k.PrivateBytes), k.DynamicStack}
-		}
-	case "ptx":
-		module, err := ptx.Parse(image.Data)
-		if err != nil {
-			return nil, err
-		}
-		graph := module.CallGraph()
-		for _, f := range module.Functions {
-			if f.Kernel && f.Scope != nil {
-				r := graph.Resources(f)
-				bySymbol[f.Name] = &resources{uint64(r.Registers), 0, r.SharedBytes, r.StackBytes, r.DynamicStack}
-			}
-		}
-	case "cubin":
-		kernels, err := cubin.Kernels(image.Data)
-		if err != nil {
-			return nil, err
-		}
-		for name, k := range kernels {
-			bySymbol[name] = &resources{uint64(k.Registers), 0, k.SharedBytes, uint64(k.StackBytes), k.DynamicStack}
-		}
-	}
-	return bySymbol, nil
 }
 
 // printable keeps a name from a file from steering the terminal or breaking a table.
@@ -224,13 +151,13 @@ func (r *inspection) text(path string) []byte {
 		}
 		return ", in " + printable(file)
 	}
-	for _, image := range r.Images {
-		add("image %s.%s: %s, %d bytes%s", printable(image.Arch), image.Format, printable(image.Triple), image.Bytes, in(image.File))
-		if len(image.Kernels) > 0 {
+	for _, m := range r.Images {
+		add("image %s.%s: %s, %d bytes%s", printable(m.Arch), m.Format, printable(m.Triple), m.Bytes, in(m.File))
+		if len(m.Kernels) > 0 {
 			add("  kernel\tmode\tregisters\tshared\tstack")
 		}
-		for _, k := range image.Kernels {
-			add("  %s\t%s\t%s", printable(k.Name), printable(string(k.Mode)), k.columns(image.Format))
+		for _, k := range m.Kernels {
+			add("  %s\t%s\t%s", printable(k.Name), printable(string(k.Mode)), k.columns())
 		}
 	}
 	if len(r.Entries) > 0 {
@@ -246,21 +173,15 @@ func (r *inspection) text(path string) []byte {
 	return table(lines)
 }
 
-func (r *resources) columns(format string) string {
-	if r == nil {
+func (k kernelReport) columns() string {
+	if k.Resources == nil {
 		return "-\t-\t-"
 	}
-	registers, more := strconv.FormatUint(r.Registers, 10), ""
-	switch format {
-	case "hsaco":
-		registers += fmt.Sprintf(" VGPRs, %d SGPRs", r.ScalarRegisters)
-	case "ptx":
-		registers += " virtual"
+	columns := fmt.Sprintf("%s\t%d\t%d", k.RegisterText, k.SharedBytes, k.StackBytes)
+	if k.DynamicStack {
+		columns += "+"
 	}
-	if r.DynamicStack {
-		more = "+"
-	}
-	return fmt.Sprintf("%s\t%d\t%d%s", registers, r.SharedBytes, r.StackBytes, more)
+	return columns
 }
 
 // table lines up the columns of lines, which tabs separate.
@@ -291,14 +212,14 @@ func extract(ctx *cli.Context) error {
 	}
 	taken := map[string]bool{}
 	for _, file := range described {
-		for _, image := range file.Images {
-			stem := fileNameFrom(archName(image))
-			name := stem + "." + format(image)
+		for _, stored := range file.Images {
+			stem := fileNameFrom(image.Arch(stored))
+			name := stem + "." + image.FormatOf(stored).Name()
 			for n := 2; taken[name]; n++ {
-				name = fmt.Sprintf("%s.%d.%s", stem, n, format(image))
+				name = fmt.Sprintf("%s.%d.%s", stem, n, image.FormatOf(stored).Name())
 			}
 			taken[name] = true
-			if err := files.Write(filepath.Join(dir, name), image.Data, 0o666); err != nil {
+			if err := files.Write(filepath.Join(dir, name), stored.Data, 0o666); err != nil {
 				return err
 			}
 			fmt.Println(filepath.Join(dir, name))

@@ -67,8 +67,8 @@ func (l lister) image() {
 	l.line("image %s", l.Arch)
 	switch {
 	case hasVariables(l.Image):
-	case l.Vendor.NamesSymbols && len(l.Rows) > 0:
-		l.line("  lines only: for NVPTX, variables need -g with -O0 or --cuda-noopt-device-debug")
+	case l.Vendor.LinesOnlyNote != "" && len(l.Rows) > 0:
+		l.line("  lines only: %s", l.Vendor.LinesOnlyNote)
 		return
 	default:
 		l.line("  no variables")
@@ -120,7 +120,7 @@ func (l lister) function(function, outermost *info.Scope) {
 	}
 	if function != outermost {
 		heading += fmt.Sprintf(", inlined at %s:%d", path.Base(function.CallFile), function.CallLine)
-	} else if len(function.FrameBase) > 0 && !l.Vendor.NamesSymbols {
+	} else if len(function.FrameBase) > 0 && l.StackScale != 0 {
 		heading += ", frame at " + l.Format(function.FrameBase)
 	}
 	if !function.Wrapper {

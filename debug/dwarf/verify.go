@@ -11,7 +11,6 @@ import (
 
 	"github.com/offcc/offcc/debug/expr"
 	"github.com/offcc/offcc/debug/internal/info"
-	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/internal/wire/debugwire"
 )
 
@@ -98,17 +97,16 @@ func (c *checker) pointer(t *info.Type) {
 	}
 }
 
-// frameBase checks that an AMDGPU function's frame base undoes the scale of its register.
+// frameBase checks that a function's frame base undoes the scale of its register.
 func (c *checker) frameBase(function *info.Scope) {
-	id, err := amdgpu.ParseTargetID(c.Arch)
-	if err != nil || len(function.FrameBase) == 0 {
+	scale := c.StackScale
+	if scale == 0 || len(function.FrameBase) == 0 {
 		return
 	}
 	if _, named := function.FrameBase[0].Register(); !named {
 		return
 	}
 	const sample = 1 << 12
-	scale := id.Processor.StackScale()
 	context := &expr.Context{Register: func(uint64) ([]byte, error) { return binary.LittleEndian.AppendUint32(nil, sample*scale), nil }}
 	if base, err := (&info.Variable{Scope: function}).FrameBaseIn(context); err != nil || base != sample {
 		c.report("the frame base of %s is %s, and on this processor the register counts %d for each byte", function.Title(), c.Format(function.FrameBase), scale)

@@ -1,7 +1,9 @@
 package info
 
 import (
+	"bytes"
 	"debug/dwarf"
+	"debug/elf"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -9,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/offcc/offcc/debug/expr"
+	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/internal/format/elffile"
 	"github.com/offcc/offcc/internal/format/hsaco"
 	"github.com/offcc/offcc/internal/wire/debugwire"
@@ -16,12 +20,38 @@ import (
 
 var le = binary.LittleEndian
 
+func amdgpuVendor() *Vendor {
+	number := func(s amdgpu.AddrSpace) expr.Space { return expr.Space(s.DWARF()) }
+	return &Vendor{Name: "AMDGPU", Emulator: "emu:amdgcn", Generic: number(amdgpu.Generic), NarrowBytes: 4, registerName: amdgpuRegister,
+		defaultSpace: number(amdgpu.Global), finalXderefNamesSpace: true, globalHoldsConstant: true,
+		spaces: map[expr.Space]debugwire.Space{number(amdgpu.Global): debugwire.Global, number(amdgpu.Generic): debugwire.Generic,
+			number(amdgpu.Shared): debugwire.Shared, number(amdgpu.Private): debugwire.Private}}
+}
+
+// amdgpuRegister follows the "DWARF Register Mapping" of LLVM's user guide.
+func amdgpuRegister(number uint64) string {
+	for _, run := range []struct {
+		prefix               string
+		first, count, offset uint64
+	}{{"s", 32, 64, 0}, {"s", 1088, 42, 64}, {"v", 1536, 256, 0}, {"a", 2048, 256, 0}, {"v", 2560, 256, 0}, {"a", 3072, 256, 0}} {
+		if number-run.first < run.count {
+			return fmt.Sprint(run.prefix, number-run.first+run.offset)
+		}
+	}
+	return map[uint64]string{1: "exec_lo", 16: "pc", 17: "exec", 512: "vcc_lo", 768: "vcc"}[number]
+}
+
+func startsCodeObject(start []byte) bool {
+	const machineOffset = 18
+	return len(start) >= machineOffset+2 && bytes.HasPrefix(start, []byte(elf.ELFMAG)) && elf.Machine(le.Uint16(start[machineOffset:])) == elf.EM_AMDGPU
+}
+
 func readCodeObject(data []byte) (*Image, error) {
 	object, err := hsaco.Parse(data)
 	if err != nil {
 		return nil, err
 	}
-	m := &Image{Arch: object.Target.String(), Vendor: amdgpuVendor()}
+	m := &Image{Arch: object.Target.String(), Vendor: amdgpuVendor(), StackScale: object.Target.Processor.StackScale()}
 	m.surveyObject(object)
 	file, err := elffile.Parse(data)
 	if err != nil {

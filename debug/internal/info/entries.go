@@ -115,7 +115,8 @@ func (r *reader) newUnit(root *entry, addressSize int, files map[uint32]string) 
 	// The DW_LANG numbers of Fortran 77 to 2018.
 	language, _ := root.Val(dwarf.AttrLanguage).(int64)
 	u.fortran = slices.Contains([]int64{0x07, 0x08, 0x0e, 0x22, 0x23, 0x2d}, language)
-	if !r.Vendor.NamesSymbols {
+	// PTX has directives in place of a line table.
+	if files == nil {
 		u.files, err = r.readLines(r.data, root.Entry)
 	}
 	return u, err
@@ -325,10 +326,9 @@ func (r *reader) variable(e *entry, scope *Scope) *Variable {
 	v := &Variable{Name: e.name(), Type: r.typeIn(e, 0), Parameter: e.Tag == dwarf.TagFormalParameter, Artificial: e.flag(dwarf.AttrArtificial),
 		Scope: scope, Declaration: uint64(e.holder(dwarf.AttrName).Offset), unit: e.unit}
 	v.File, v.Line = e.position(dwarf.AttrDeclFile, dwarf.AttrDeclLine)
-	if class, stated := e.number(dwarf.AttrAddrClass); stated && class != registerClass {
+	v.Class = r.Vendor.defaultSpace
+	if class, stated := e.number(dwarf.AttrAddrClass); stated && class != r.Vendor.registerClass {
 		v.Class = expr.Space(class)
-	} else if r.Vendor.NamesSymbols {
-		v.Class = r.Vendor.Generic
 	}
 	switch constant := e.holder(dwarf.AttrConstValue).Val(dwarf.AttrConstValue).(type) {
 	case int64:

@@ -5,7 +5,6 @@
 package info
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -32,6 +31,8 @@ type Image struct {
 	// Arch is a processor or a target ID.
 	Arch   string
 	Vendor *Vendor
+	// StackScale is how much a frame register counts for each byte of a thread's stack, or 0 if there is no such register.
+	StackScale uint32
 	// Kernels and Routines come from the code, not from DWARF. Kernels are among the routines.
 	Kernels  []*Kernel
 	Routines []*Routine
@@ -128,28 +129,15 @@ type Variable struct {
 	unit *unit
 }
 
-// IsImage says whether a file that starts with these bytes is a bare image.
-func IsImage(start []byte) bool {
-	const machineAMDGPU = "\xe0\x00"
-	if bytes.HasPrefix(start, []byte("\x7fELF")) {
-		return len(start) >= 20 && string(start[18:20]) == machineAMDGPU
-	}
-	return bytes.Contains(start, []byte(".version ")) && !bytes.Contains(start, []byte{0})
-}
-
-// Read parses a code object or PTX. One with no debug information has no Functions or Rows.
-func Read(data []byte) (image *Image, err error) {
+// read parses an image in one format.
+func (f *format) read(data []byte) (image *Image, err error) {
 	// debug/elf and debug/dwarf document that they may panic on malformed input.
 	defer func() {
 		if cause := recover(); cause != nil {
 			image, err = nil, fmt.Errorf("damaged debug information: %v", cause)
 		}
 	}()
-	read := readPTX
-	if bytes.HasPrefix(data, []byte("\x7fELF")) {
-		read = readCodeObject
-	}
-	if image, err = read(data); err != nil {
+	if image, err = f.parse(data); err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(image.Rows, func(a, b Row) int { return cmp.Compare(a.Low, b.Low) })
@@ -330,7 +318,7 @@ func (v *Variable) LocationAt(pc uint64) expr.Expression {
 
 // Context gives what the variable's expressions need of its unit. The caller adds a thread's state.
 func (v *Variable) Context() *expr.Context {
-	return &expr.Context{Format: v.unit.format, Space: v.Class, FinalXderefNamesSpace: !v.unit.Vendor.NamesSymbols,
+	return &expr.Context{Format: v.unit.format, Space: v.Class, FinalXderefNamesSpace: v.unit.Vendor.finalXderefNamesSpace,
 		Table: v.unit.address, BaseType: v.unit.baseType}
 }
 

@@ -1,13 +1,41 @@
 package info
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 
+	"github.com/offcc/offcc/debug/expr"
+	"github.com/offcc/offcc/device/nvptx"
 	"github.com/offcc/offcc/internal/format/ptx"
 	"github.com/offcc/offcc/internal/wire/debugwire"
 )
+
+func nvptxVendor() *Vendor {
+	number := func(s nvptx.AddrSpace) expr.Space { return expr.Space(s.DWARF()) }
+	return &Vendor{Name: "NVPTX", Emulator: "emu:nvptx", Generic: number(nvptx.Generic), NamesSymbols: true, NarrowBytes: 8, registerName: ptxRegister,
+		LinesOnlyNote: "for NVPTX, variables need -g with -O0 or --cuda-noopt-device-debug",
+		defaultSpace:  number(nvptx.Generic), registerClass: 2,
+		spaces: map[expr.Space]debugwire.Space{number(nvptx.Global): debugwire.Global, number(nvptx.Generic): debugwire.Generic,
+			number(nvptx.Shared): debugwire.Shared, number(nvptx.Private): debugwire.Private,
+			number(nvptx.Constant): debugwire.Constant, number(nvptx.Param): debugwire.Parameter}}
+}
+
+func ptxRegister(number uint64) string {
+	var name []byte
+	for ; number != 0; number >>= 8 {
+		name = slices.Insert(name, 0, byte(number))
+	}
+	if len(name) < 2 || name[0] != '%' || slices.ContainsFunc(name, func(c byte) bool { return c <= ' ' || c > '~' }) {
+		return ""
+	}
+	return string(name)
+}
+
+func startsPTX(start []byte) bool {
+	return bytes.Contains(start, []byte(".version ")) && !bytes.Contains(start, []byte{0})
+}
 
 // symbolShift spaces out the made-up addresses of PTX's symbols.
 const symbolShift = 41

@@ -109,7 +109,7 @@ func (m *Image) classify(number expr.Space, address uint64, followsPointer bool)
 		p.Anchor, p.Offset = AtSymbol, int64(address-loadAddress)
 		if p.Symbol = m.SymbolAt(address - loadAddress); p.Symbol != nil {
 			p.Offset -= int64(p.Symbol.Address)
-			if p.Space == debugwire.Global && !m.Vendor.NamesSymbols {
+			if p.Space == debugwire.Global && m.Vendor.globalHoldsConstant {
 				p.Space = p.Symbol.Space
 			}
 		}

@@ -252,8 +252,8 @@ func (r *reader) pointer(t *Type, e *entry, kind Kind, symbol string) {
 	class, stated := e.number(dwarf.AttrAddrClass)
 	memory, _ := e.number(attrMemorySpace)
 	t.Kind, t.Name, t.Space, t.ReadOnly = kind, symbol, expr.Space(class), memory == constantMemory
-	if !stated && r.Vendor.NamesSymbols {
-		t.Space = r.Vendor.Generic
+	if !stated {
+		t.Space = r.Vendor.defaultSpace
 	}
 	t.Bytes = cmp.Or(t.Bytes, uint64(e.unit.format.AddressSize))
 }
