@@ -9,6 +9,7 @@ import (
 	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/device/internal/rt"
 	"github.com/offcc/offcc/device/nvptx"
+	"github.com/offcc/offcc/internal/build/toolchain"
 )
 
 // A Vendor is a kind of device, named as in its triple.
@@ -58,14 +59,15 @@ func ImageLinkArgs(t Target, object, output string) []string {
 		"-Wl,--as-needed", "-lm", "-lstdc++", "-latomic"}
 }
 
-// BuildLibraries builds a vendor's device libraries into dir, starting the
-// tools of llvmPrefix through run.
-func BuildLibraries(v Vendor, llvmPrefix, dir string, run func(argv []string) error) error {
-	return rt.Build(string(v), llvmPrefix, dir, run)
+// BuildLibraries builds a vendor's device libraries into dir, starting tools through run.
+func BuildLibraries(v Vendor, tools *toolchain.Toolchain, dir string, run func(argv []string) error) error {
+	return rt.Build(string(v), tools, dir, run)
 }
 
-// LibrariesID changes whenever BuildLibraries would build something else.
-func LibrariesID() string { return rt.ID() }
+// LibrariesName is their name in a store. It changes whenever BuildLibraries would build something else.
+func LibrariesName(v Vendor, tools *toolchain.Toolchain, store *toolchain.Store) string {
+	return string(v) + "-" + rt.ID() + "-" + store.Fingerprint(rt.Inputs(string(v), tools))
+}
 
 // FrontEndFlags gives clang's extra flags for a device pass over C or C++.
 func FrontEndFlags(t Target, libraries string) []string {

@@ -304,12 +304,13 @@ func (l *link) runtimeArgs() ([]string, *plan.Job) {
 	// A process holds one runtime, so a program takes the shared one if a library of its does.
 	flags := rtbuild.ProgramLinkArgs(dir)
 	if l.opts.SharedRuntime || slices.Contains(l.argv, "-shared") || l.inputs.Loads("liboffcc.so") {
+		dir, built = l.sharedRuntime()
 		flags = rtbuild.LibraryLinkArgs(dir)
 	}
 	args := linkerWords(flags)
 	// libomp is needed even where nothing names it, since the runtime looks its symbols up.
 	args = append(args, "-L"+l.tools.LibraryDir(), "--push-state", "-Bdynamic", "--no-as-needed", "-lomp", "--pop-state")
-	if !strings.HasPrefix(l.tools.Prefix, "/usr/lib/llvm-") && l.tools.Prefix != "/usr" {
+	if l.tools.NeedsRunPath() {
 		args = append(args, "-rpath", l.tools.LibraryDir())
 	}
 	for l.carries() && slices.Contains(args, "-rpath") {

@@ -23,6 +23,28 @@ func (b *build) hostRuntime() (string, *plan.Job) {
 	})
 }
 
+// sharedRuntime gives the folder that an output loads liboffcc.so from, which is
+// never a cache's, and the job that puts it there. With no such folder, the output carries it.
+func (b *build) sharedRuntime() (string, *plan.Job) {
+	built, job := b.hostRuntime()
+	name := filepath.Base(built)
+	lasting := b.store.Lasting(name)
+	if lasting == nil && b.opts.CarryDir == "" {
+		b.opts.CarryDir = "."
+	}
+	if b.opts.CarryDir != "" || lasting == b.store {
+		return built, job
+	}
+	if lasting.Has(name) {
+		return lasting.Path(name), nil
+	}
+	return lasting.Path(name), &plan.Job{Name: "write " + lasting.Path(name), Needs: []*plan.Job{job}, Do: func(ctx context.Context) error {
+		return lasting.Ensure(ctx, name, func(dir string) error {
+			return copyLibrary(filepath.Join(built, rtbuild.Shared), filepath.Join(dir, rtbuild.Shared))
+		})
+	}}
+}
+
 // headerFlags put offcc.h last on the include path. It has a folder of its
 // own, so that a compile need not wait for the host runtime to be built.
 func (b *build) headerFlags(flang bool) []string {
@@ -40,8 +62,12 @@ func (b *build) headerFlags(flang bool) []string {
 
 // deviceLibraries gives the folder of a vendor's device libraries, and the job that builds them.
 func (b *build) deviceLibraries(vendor device.Vendor) (string, *plan.Job) {
-	return b.runtime(string(vendor)+"-"+device.LibrariesID(), "its device libraries for "+string(vendor), func(ctx context.Context, dir string) error {
-		return device.BuildLibraries(vendor, b.tools.Prefix, dir, func(argv []string) error { return b.runner.Spawn(ctx, exec.Command(argv[0], argv[1:]...)) })
+	return b.runtime(device.LibrariesName(vendor, b.tools, b.store), "its device libraries for "+string(vendor), func(ctx context.Context, dir string) error {
+		return device.BuildLibraries(vendor, b.tools, dir, func(argv []string) error {
+			cmd := exec.Command(argv[0], argv[1:]...)
+			cmd.Env = toolchain.RuntimeEnvironment()
+			return b.runner.Spawn(ctx, cmd)
+		})
 	})
 }
 

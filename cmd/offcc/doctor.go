@@ -2,9 +2,9 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -106,30 +106,26 @@ func (c *checkup) checkLLVM() {
 		return
 	}
 	c.add("LLVM "+toolchain.LLVMVersion, tools.Prefix, required, "")
-	var libclc []string
-	for _, dir := range []string{tools.Prefix + "/share", tools.Prefix + "/lib", "/usr/lib", "/usr/lib64", "/usr/share"} {
-		libclc = append(libclc, dir+"/clc/amdgcn-amd-amdhsa.bc")
-	}
-	for _, part := range []struct {
-		what, debianPackage string
+	c.add("libLLVM", tools.Library, required, "")
+	for _, program := range []struct {
+		name, debianPackage string
 		need                need
-		paths               []string
 	}{
-		{"clang", "clang-22", required, []string{tools.Program("clang")}},
-		{"ld.lld", "lld-22", required, []string{tools.Program("ld.lld")}},
-		{"llvm-as", "llvm-22", required, []string{tools.Program("llvm-as")}},
-		{"libomp", "libomp-22-dev", required, []string{filepath.Join(tools.LibraryDir(), "libomp.so"), "/usr/lib64/libomp.so"}},
-		{"libclc", "libclc-22", required, libclc},
-		{"flang", "flang-22", optional, []string{tools.Program("flang")}},
+		{"clang", toolchain.ClangPackage, required},
+		{"ld.lld", toolchain.LLDPackage, required},
+		{"llvm-as", toolchain.LLVMPackage, required},
+		{"flang", toolchain.FlangPackage, optional},
 	} {
-		found := ""
-		for _, path := range part.paths {
-			if found == "" && files.Exists(path) {
-				found = path
-			}
+		path, found := tools.Program(program.name), ""
+		if files.Exists(path) {
+			found = path
 		}
-		c.add(part.what, found, part.need, "sudo apt-get install "+part.debianPackage)
+		c.add(program.name, found, program.need, "there is no "+path+"\nnote: sudo apt-get install "+program.debianPackage)
 	}
+	libomp, err := tools.Libomp()
+	c.add("libomp", libomp, required, fmt.Sprintf("%v\nnote: sudo apt-get install %s", err, toolchain.LibompPackage))
+	libclc, err := tools.Libclc("amdgcn-amd-amdhsa.bc")
+	c.add("libclc", libclc, required, fmt.Sprint(err))
 }
 
 // checkRuntime asks for the tools that build the host runtime only until it is built.

@@ -10,12 +10,15 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/offcc/offcc/internal/build/toolchain"
 )
 
 // The Go files are here because they hold the flags, which ID must cover.
@@ -76,8 +79,8 @@ func recipeFor(vendor string) (recipe, error) {
 }
 
 // Build writes a vendor's libraries into dir, as NAME.bc. It starts each tool
-// of llvmPrefix through run, one at a time.
-func Build(vendor, llvmPrefix, dir string, run func(argv []string) error) error {
+// through run, one at a time.
+func Build(vendor string, tools *toolchain.Toolchain, dir string, run func(argv []string) error) error {
 	r, err := recipeFor(vendor)
 	if err != nil {
 		return err
@@ -93,7 +96,7 @@ func Build(vendor, llvmPrefix, dir string, run func(argv []string) error) error 
 	if err := os.CopyFS(work, sources); err != nil {
 		return err
 	}
-	b := builder{recipe: r, llvmPrefix: llvmPrefix, work: work, run: run}
+	b := builder{recipe: r, tools: tools, work: work, run: run}
 	for _, lib := range r.libraries {
 		if err := b.build(lib, filepath.Join(dir, lib.name+".bc")); err != nil {
 			return fmt.Errorf("building the %s device library %s.bc: %w", vendor, lib.name, err)
@@ -102,22 +105,33 @@ func Build(vendor, llvmPrefix, dir string, run func(argv []string) error) error 
 	if r.libclc == "" {
 		return nil
 	}
-	libclc, err := findLibclc(llvmPrefix, r.libclc)
+	libclc, err := tools.Libclc(r.libclc)
 	if err != nil {
 		return err
 	}
-	return os.Symlink(libclc, filepath.Join(dir, "opencl.bc"))
+	// A link to the original would change or dangle under a name that promises one content.
+	content, err := os.ReadFile(libclc)
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(filepath.Join(dir, r.libclc), content, 0o666), os.Symlink(r.libclc, filepath.Join(dir, "opencl.bc")))
+}
+
+// Inputs are the files from outside offcc that Build runs or reads. One that is missing is left to Build to report.
+func Inputs(vendor string, tools *toolchain.Toolchain) []string {
+	inputs := append(tools.CompilerFiles(), tools.Program("llvm-as"))
+	if r, _ := recipeFor(vendor); r.libclc != "" {
+		libclc, _ := tools.Libclc(r.libclc)
+		inputs = append(inputs, libclc)
+	}
+	return inputs
 }
 
 type builder struct {
 	recipe
-	llvmPrefix string
-	work       string // holds a copy of the sources
-	run        func(argv []string) error
-}
-
-func (b *builder) tool(name string) string {
-	return filepath.Join(b.llvmPrefix, "bin", name)
+	tools *toolchain.Toolchain
+	work  string // holds a copy of the sources
+	run   func(argv []string) error
 }
 
 func (b *builder) build(lib library, output string) error {
@@ -135,12 +149,12 @@ func (b *builder) build(lib library, output string) error {
 	}
 
 	printed := filepath.Join(b.work, lib.name+".ll")
-	argv := slices.Concat([]string{b.tool("clang")}, b.flags, []string{
-		"-std=gnu23", "-O2", "-Wall", "-Werror", "-fno-strict-aliasing", "-fno-math-errno",
+	argv := slices.Concat([]string{b.tools.Program("clang")}, b.flags, []string{
+		"--no-default-config", "-std=gnu23", "-O2", "-Wall", "-Werror", "-fno-strict-aliasing", "-fno-math-errno",
 		"-fno-ident", "-ffile-prefix-map=" + b.work + "=offcc", "-I", filepath.Join(b.work, "include"),
 		"-S", "-emit-llvm", source, "-o", printed})
 	if lib.usesLibclc {
-		libclc, err := findLibclc(b.llvmPrefix, b.libclc)
+		libclc, err := b.tools.Libclc(b.libclc)
 		if err != nil {
 			return err
 		}
@@ -158,22 +172,7 @@ func (b *builder) build(lib library, output string) error {
 	if err := os.WriteFile(printed, append(portable(ir, lib.name), lib.extraIR...), 0o666); err != nil {
 		return err
 	}
-	return b.run([]string{b.tool("llvm-as"), printed, "-o", output})
-}
-
-// findLibclc looks where LLVM's own install and the distributions put it.
-func findLibclc(llvmPrefix, name string) (string, error) {
-	folders := []string{
-		filepath.Join(llvmPrefix, "share", "clc"), filepath.Join(llvmPrefix, "lib", "clc"),
-		"/usr/lib/clc", "/usr/lib64/clc", "/usr/share/clc",
-	}
-	for _, folder := range folders {
-		path := filepath.Join(folder, name)
-		if _, err := os.Stat(path); err == nil {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("libclc's %s is in none of %s: install it with `apt-get install libclc-22`", name, strings.Join(folders, ", "))
+	return b.run([]string{b.tools.Program("llvm-as"), printed, "-o", output})
 }
 
 // ID is a hash of the libraries' sources and of the way they are built.

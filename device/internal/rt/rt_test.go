@@ -6,14 +6,18 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/offcc/offcc/internal/build/toolchain"
 	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
 func build(t *testing.T, vendor string) (dir string) {
 	t.Helper()
 	dir = t.TempDir()
-	prefix := filepath.Dir(filepath.Dir(testtool.LLVM(t, "clang")))
-	err := Build(vendor, prefix, dir, func(argv []string) error {
+	tools, err := toolchain.Find()
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = Build(vendor, tools, dir, func(argv []string) error {
 		testtool.Run(t, "", argv[0], argv[1:]...)
 		return nil
 	})

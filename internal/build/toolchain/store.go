@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -15,7 +14,7 @@ import (
 )
 
 // A Store holds offcc's runtimes, one folder for each. A folder's name has a hash
-// of its sources, and it appears by a rename, so one that exists is complete.
+// of what made it, and it appears by a rename, so one that exists is complete.
 type Store struct {
 	// Dir is where runtimes are built.
 	Dir string
@@ -23,15 +22,14 @@ type Store struct {
 	Prebuilt string
 	// shared says that Dir is in a place where other users can write.
 	shared bool
+	// chosen says that the user named Dir, and so answers for how long it lasts.
+	chosen bool
 }
 
 // OpenStore uses OFFCC_RUNTIMES, else the user's cache folder. It creates nothing.
 func OpenStore() *Store {
-	store := &Store{Dir: os.Getenv("OFFCC_RUNTIMES")}
-	if self, err := os.Executable(); err == nil {
-		store.Prebuilt = filepath.Join(filepath.Dir(filepath.Dir(self)), "lib", "offcc")
-	}
-	if store.Dir == "" {
+	store := &Store{Dir: os.Getenv("OFFCC_RUNTIMES"), Prebuilt: prebuiltDir()}
+	if store.chosen = store.Dir != ""; !store.chosen {
 		if home, err := os.UserCacheDir(); err == nil && canCreate(home) {
 			store.Dir = filepath.Join(home, "offcc", "runtimes")
 		} else {
@@ -45,26 +43,66 @@ func OpenStore() *Store {
 	return store
 }
 
-// canCreate says whether dir, or its parent if it is missing, can be written to.
+func prebuiltDir() string {
+	self, err := os.Executable()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(filepath.Dir(filepath.Dir(self)), "lib", "offcc")
+}
+
+// Lasting gives the store that outputs may load the named runtime from. A cache
+// may be cleaned at any time, so by default that is in the user's data folder.
+// It is nil if the user has none that can be written to.
+func (s *Store) Lasting(name string) *Store {
+	if s.chosen || s.isPrebuilt(name) {
+		return s
+	}
+	data := os.Getenv("XDG_DATA_HOME")
+	if !filepath.IsAbs(data) {
+		data = filepath.Join(os.Getenv("HOME"), ".local", "share")
+	}
+	lasting := &Store{Dir: filepath.Join(data, "offcc", "runtimes")}
+	if !filepath.IsAbs(data) || !lasting.Has(name) && !canCreate(lasting.Dir) {
+		return nil
+	}
+	return lasting
+}
+
+// canCreate says whether dir, or the nearest folder above it that exists, can be written to.
 func canCreate(dir string) bool {
-	err := unix.Access(dir, unix.W_OK)
-	if errors.Is(err, unix.ENOENT) {
-		err = unix.Access(filepath.Dir(dir), unix.W_OK)
+	err := unix.Access(dir+"/", unix.W_OK)
+	if errors.Is(err, unix.ENOENT) && dir != filepath.Dir(dir) {
+		return canCreate(filepath.Dir(dir))
 	}
 	return err == nil
 }
 
+func (s *Store) isPrebuilt(name string) bool {
+	return s.Prebuilt != "" && isDir(filepath.Join(s.Prebuilt, name))
+}
+
 // Path gives the folder where the named runtime is, or will be once built.
 func (s *Store) Path(name string) string {
-	if path := filepath.Join(s.Prebuilt, name); s.Prebuilt != "" && isDir(path) {
-		return path
+	if s.isPrebuilt(name) {
+		return filepath.Join(s.Prebuilt, name)
 	}
 	return filepath.Join(s.Dir, name)
 }
 
 // Has says whether the named runtime is ready to use.
 func (s *Store) Has(name string) bool {
-	return isDir(s.Path(name)) && (!s.shared || files.PrivateDir(s.Dir) == nil)
+	return s.isPrebuilt(name) || isDir(s.Path(name)) && s.trusted()
+}
+
+// trusted says that no other user can have written to Dir.
+func (s *Store) trusted() bool { return !s.shared || files.PrivateDir(s.Dir) == nil }
+
+func (s *Store) create() error {
+	if s.shared {
+		return files.PrivateDir(s.Dir)
+	}
+	return os.MkdirAll(s.Dir, 0o700)
 }
 
 // Ensure calls build to fill an empty folder, unless the runtime is there or
@@ -93,35 +131,26 @@ func (s *Store) Ensure(ctx context.Context, name string, build func(dir string) 
 }
 
 func (s *Store) lock(ctx context.Context, name string) (*os.File, error) {
-	var err error
-	if s.shared {
-		err = files.PrivateDir(s.Dir)
-	} else {
-		err = os.MkdirAll(s.Dir, 0o700)
-	}
-	if err != nil {
+	if err := s.create(); err != nil {
 		return nil, err
 	}
 	file, err := os.OpenFile(filepath.Join(s.Dir, name+".lock"), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	// Polling keeps the wait open to Ctrl-C.
-	for {
-		err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+	locked := make(chan error, 1)
+	go func() { locked <- unix.Flock(int(file.Fd()), unix.LOCK_EX) }()
+	select {
+	case err = <-locked:
 		if err == nil {
 			return file, nil
 		}
-		if errors.Is(err, unix.EWOULDBLOCK) || errors.Is(err, unix.EINTR) {
-			select {
-			case <-time.After(50 * time.Millisecond):
-				continue
-			case <-ctx.Done():
-				err = ctx.Err()
-			}
-		}
 		files.Close(file)
 		return nil, err
+	case <-ctx.Done():
+		// The wait can't be cancelled, so the lock is dropped as soon as it comes.
+		go func() { <-locked; files.Close(file) }()
+		return nil, ctx.Err()
 	}
 }
 

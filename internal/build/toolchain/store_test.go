@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 func TestEnsureBuildsOnce(t *testing.T) {
@@ -35,5 +37,54 @@ func TestEnsureBuildsOnce(t *testing.T) {
 	group.Wait()
 	if builds.Load() != 1 {
 		t.Errorf("it was built %d times", builds.Load())
+	}
+}
+
+func TestFingerprintFollowsContent(t *testing.T) {
+	store := &Store{Dir: filepath.Join(t.TempDir(), "runtimes")}
+	fingerprint := func(dir string, contents ...string) string {
+		var paths []string
+		for i, content := range contents {
+			paths = append(paths, filepath.Join(dir, string(rune('a'+i))))
+			if err := files.Write(paths[i], []byte(content), 0o666); err != nil {
+				t.Fatal(err)
+			}
+		}
+		first := store.Fingerprint(paths)
+		if again := store.Fingerprint(paths); again != first {
+			t.Errorf("it was %s, and is remembered as %s", first, again)
+		}
+		return first
+	}
+	dir := t.TempDir()
+	original := fingerprint(dir, "clang", "libclc 1")
+	if fingerprint(t.TempDir(), "clang", "libclc 1") != original {
+		t.Error("the same files in another folder have another fingerprint")
+	}
+	if fingerprint(dir, "clang", "libclc 2") == original || fingerprint(dir, "clangl", "ibclc 1") == original {
+		t.Error("other files have the same fingerprint")
+	}
+}
+
+func TestLastingStoreIsNoCache(t *testing.T) {
+	home := t.TempDir()
+	for _, c := range []struct{ home, data, runtimes, want string }{
+		{home: home, want: home + "/.local/share/offcc/runtimes"},
+		{home: home, data: home + "/data", want: home + "/data/offcc/runtimes"},
+		{home: home, data: "relative", want: home + "/.local/share/offcc/runtimes"},
+		{home: home, runtimes: home + "/mine", want: home + "/mine"},
+		{home: os.DevNull},
+		{},
+	} {
+		t.Setenv("HOME", c.home)
+		t.Setenv("XDG_DATA_HOME", c.data)
+		t.Setenv("OFFCC_RUNTIMES", c.runtimes)
+		got := ""
+		if lasting := OpenStore().Lasting("host"); lasting != nil {
+			got = lasting.Dir
+		}
+		if got != c.want {
+			t.Errorf("%+v gives %q", c, got)
+		}
 	}
 }

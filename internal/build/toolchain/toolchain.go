@@ -1,5 +1,6 @@
 // Package toolchain finds the programs that offcc drives, and keeps offcc's own
-// runtimes, which it builds once for each version of their sources.
+// runtimes, which it builds once for each version of what they are made from.
+// It is the one package that knows LLVM's version.
 //
 // Finding tools starts no process. A Toolchain is immutable, and any number of
 // processes may share a Store.
@@ -10,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/offcc/offcc/internal/system/files"
@@ -18,66 +20,31 @@ import (
 // LLVMVersion is the major version of LLVM that offcc works with.
 const LLVMVersion = "22"
 
+// The Debian packages that hold each part of LLVM.
+const (
+	ClangPackage      = "clang-" + LLVMVersion
+	LLDPackage        = "lld-" + LLVMVersion
+	LLVMPackage       = "llvm-" + LLVMVersion
+	LibompPackage     = "libomp-" + LLVMVersion + "-dev"
+	LibclcPackage     = "libclc-" + LLVMVersion
+	CompilerRTPackage = "libclang-rt-" + LLVMVersion + "-dev"
+	FlangPackage      = "flang-" + LLVMVersion
+)
+
 // DebianPackages are what offcc needs of LLVM, separated by blanks.
-const DebianPackages = "clang-22 lld-22 llvm-22 libomp-22-dev libclc-22 libclang-rt-22-dev"
+const DebianPackages = ClangPackage + " " + LLDPackage + " " + LLVMPackage + " " + LibompPackage + " " + LibclcPackage + " " + CompilerRTPackage
 
 // InstallLLVM is the command that installs them.
 const InstallLLVM = "sudo apt-get install " + DebianPackages
-
-const debianPrefix = "/usr/lib/llvm-" + LLVMVersion
 
 // A Toolchain is one installation of LLVM.
 type Toolchain struct {
 	Prefix string
 	// Library is libLLVM, which only worker processes load.
 	Library string
-}
 
-// Find uses the prefix in OFFCC_LLVM, else Debian's, else that of a clang on PATH.
-func Find() (*Toolchain, error) {
-	if prefix := os.Getenv("OFFCC_LLVM"); prefix != "" {
-		tools, err := open(prefix)
-		if err != nil {
-			return nil, fmt.Errorf("OFFCC_LLVM=%s is not a prefix of LLVM %s: %w\nnote: unset it, and install LLVM with: %s", prefix, LLVMVersion, err, InstallLLVM)
-		}
-		return tools, nil
-	}
-	if tools, err := open(debianPrefix); err == nil {
-		return tools, nil
-	}
-	for _, name := range []string{"clang-" + LLVMVersion, "clang"} {
-		path, err := exec.LookPath(name)
-		if err != nil {
-			continue
-		}
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			continue
-		}
-		if tools, err := open(filepath.Dir(filepath.Dir(path))); err == nil {
-			return tools, nil
-		}
-	}
-	return nil, fmt.Errorf("LLVM %s was not found\nnote: install it with: %s\nnote: or set OFFCC_LLVM to its prefix", LLVMVersion, InstallLLVM)
-}
-
-func open(prefix string) (*Toolchain, error) {
-	prefix, err := filepath.Abs(prefix)
-	if err != nil {
-		return nil, err
-	}
-	tools := &Toolchain{Prefix: prefix}
-	if !files.Exists(tools.Program("clang")) {
-		return nil, fmt.Errorf("there is no %s", tools.Program("clang"))
-	}
-	for _, dir := range []string{"lib", "lib64"} {
-		for _, name := range []string{"libLLVM.so." + LLVMVersion + ".1", "libLLVM-" + LLVMVersion + ".so"} {
-			if path := filepath.Join(prefix, dir, name); files.Exists(path) {
-				tools.Library = path
-				return tools, nil
-			}
-		}
-	}
-	return nil, fmt.Errorf("there is no %s", filepath.Join(prefix, "lib", "libLLVM.so."+LLVMVersion+".1"))
+	resources string
+	system    system
 }
 
 // Program gives the path where one of LLVM's programs belongs.
@@ -94,64 +61,98 @@ func (t *Toolchain) Require(name, debianPackage string) (string, error) {
 	return path, nil
 }
 
-// Flaw says what is wrong with the installation, or gives nil. It may run clang, so it is for a build that has failed.
-func (t *Toolchain) Flaw() error {
-	problem := ""
-	// Find took the library by its name. Debian's prefix has its version in its name too.
-	if t.Prefix != debianPrefix {
-		if version, err := exec.Command(t.Program("clang"), "-dumpversion").Output(); err == nil && !strings.HasPrefix(string(version), LLVMVersion+".") {
-			problem = fmt.Sprintf("%s has version %s, not %s", t.Program("clang"), strings.TrimSpace(string(version)), LLVMVersion)
-		}
-	} else {
-		// Debian splits these off. Other prefixes may keep them anywhere.
-		for _, path := range []string{filepath.Join(t.ResourceDir(), "include", "omp.h"), filepath.Join(t.LibraryDir(), "libomp.so")} {
-			if !files.Exists(path) {
-				problem = "there is no " + path
-			}
-		}
-	}
-	if !files.Exists(t.Program("clang++")) {
-		problem = "there is no " + t.Program("clang++")
-	}
-	if problem == "" {
-		return nil
-	}
-	return fmt.Errorf("%s\nnote: install LLVM with: %s", problem, InstallLLVM)
-}
-
-// LibraryDir holds libLLVM and libomp.
-func (t *Toolchain) LibraryDir() string {
-	return filepath.Dir(t.Library)
-}
-
 // ResourceDir holds clang's own headers and libraries.
-func (t *Toolchain) ResourceDir() string {
-	return filepath.Join(t.LibraryDir(), "clang", LLVMVersion)
+func (t *Toolchain) ResourceDir() string { return t.resources }
+
+// Libomp gives the path of the OpenMP library that programs link.
+func (t *Toolchain) Libomp() (string, error) {
+	return firstIn(t.libraryFolders(), "libomp.so")
+}
+
+// LibraryDir is the folder to search for libomp.
+func (t *Toolchain) LibraryDir() string {
+	if path, err := t.Libomp(); err == nil {
+		return filepath.Dir(path)
+	}
+	return filepath.Join(t.Prefix, "lib")
+}
+
+// NeedsRunPath says whether a program must record LibraryDir to find libomp when it starts.
+func (t *Toolchain) NeedsRunPath() bool {
+	dir := t.LibraryDir()
+	// Debian links libomp into the loader's own folder.
+	return !slices.Contains(t.system.libraries, dir) && dir != filepath.Join(t.system.debianPrefix, "lib")
+}
+
+// Libclc gives the path of one of libclc's files. Where LLVM has none, as in a
+// conda prefix, it is the system's, or else the copy in offcc's own package.
+func (t *Toolchain) Libclc(name string) (string, error) {
+	folders := []string{filepath.Join(t.Prefix, "share", "clc"), filepath.Join(t.Prefix, "lib", "clc"), filepath.Join(t.resources, "lib", "libclc")}
+	path, err := firstIn(append(folders, t.system.libclc...), name)
+	if err == nil {
+		return path, nil
+	}
+	packaged, _ := files.Names(prebuiltDir())
+	for _, runtime := range packaged {
+		if path := filepath.Join(prebuiltDir(), runtime, name); files.Exists(path) {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("libclc was not found: %w\nnote: install it with: sudo apt-get install %s", err, LibclcPackage)
+}
+
+// CompilerFiles are the files that hold the code of clang and of LLVM.
+func (t *Toolchain) CompilerFiles() []string {
+	paths := []string{t.Program("clang"), t.Library}
+	// A clang that was linked statically has none.
+	if path, err := firstIn(t.libraryFolders(), "libclang-cpp"+sharedSuffix); err == nil {
+		paths = append(paths, path)
+	}
+	return paths
 }
 
 // Stamp changes whenever the compiler or the linker is replaced.
 func (t *Toolchain) Stamp() string {
-	paths := []string{t.Program("clang"), t.Program("ld.lld"), t.Library, filepath.Join(t.LibraryDir(), "libclang-cpp.so."+LLVMVersion+".1")}
-	for i, path := range paths {
-		paths[i] = files.Stamp(path)
-	}
-	return strings.Join(paths, "\n")
+	return stamp(append(t.CompilerFiles(), t.Program("ld.lld")))
 }
 
-// FindPtxas gives the path of NVIDIA's assembler, or "". cudaPath, the root of
-// a toolkit, is the only place tried unless it is empty.
-func FindPtxas(cudaPath string) string {
-	roots := []string{cudaPath}
-	if cudaPath == "" {
-		if path, err := exec.LookPath("ptxas"); err == nil {
-			return path
-		}
-		roots = []string{os.Getenv("CUDA_HOME"), os.Getenv("CUDA_PATH"), "/usr/local/cuda"}
+func stamp(paths []string) string {
+	var text strings.Builder
+	for _, path := range paths {
+		text.WriteString(files.Stamp(path) + "\n")
 	}
-	for _, root := range roots {
-		if path := filepath.Join(root, "bin", "ptxas"); root != "" && files.Exists(path) {
-			return path
+	return text.String()
+}
+
+// Flaw says what is wrong with the installation, or gives nil. It runs clang, so it is for a build that has failed.
+func (t *Toolchain) Flaw() error {
+	if err := t.flaw(); err != nil {
+		return fmt.Errorf("%w\nnote: install LLVM with: %s", err, InstallLLVM)
+	}
+	return nil
+}
+
+func (t *Toolchain) flaw() error {
+	// Debian's prefix has its version in its name.
+	if t.Prefix != t.system.debianPrefix {
+		if version, err := exec.Command(t.Program("clang"), "-dumpversion").Output(); err == nil && !strings.HasPrefix(string(version), LLVMVersion+".") {
+			return fmt.Errorf("%s has version %s, not %s", t.Program("clang"), strings.TrimSpace(string(version)), LLVMVersion)
 		}
 	}
-	return ""
+	if !files.Exists(t.Program("clang++")) {
+		return fmt.Errorf("there is no %s", t.Program("clang++"))
+	}
+	if _, err := firstIn([]string{filepath.Join(t.resources, "include"), filepath.Join(t.Prefix, "include")}, "omp.h"); err != nil {
+		return err
+	}
+	_, err := t.Libomp()
+	return err
+}
+
+// RuntimeEnvironment is this process's, less the variables by which a user's own build would change what clang makes of offcc's runtimes.
+func RuntimeEnvironment() []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return name == "CPATH" || name == "C_INCLUDE_PATH" || name == "CCC_OVERRIDE_OPTIONS"
+	})
 }

@@ -65,14 +65,9 @@ func stageRuntimes(tree string) error {
 	}
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
 		if !entry.IsDir() {
-			// It is a lock, and nothing will be built here again.
-			err = errors.Join(err, os.Remove(path))
-		} else if link := filepath.Join(path, "opencl.bc"); isSymlink(link) {
-			// It names this machine's libclc, which another may keep elsewhere.
-			content, readErr := os.ReadFile(link)
-			err = errors.Join(err, readErr, os.Remove(link), write(link, content))
+			// It is a lock, or remembers this machine's files.
+			err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
 		}
 	}
 	// Users' shared libraries record the runtime's folder, whose name changes with
@@ -80,11 +75,6 @@ func stageRuntimes(tree string) error {
 	shared := filepath.Join("offcc", toolchain.HostRuntime(offcc.RuntimeID()), rtbuild.Shared)
 	return errors.Join(err, os.Symlink(shared, filepath.Join(tree, "lib", rtbuild.Shared)),
 		copyFile("runtime/include/offcc.h", filepath.Join(tree, "include", "offcc.h")))
-}
-
-func isSymlink(path string) bool {
-	_, err := os.Readlink(path)
-	return err == nil
 }
 
 // stageDocs keeps the checkout's layout, so that links between pages work.
