@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/offcc/offcc/internal/build/toolchain"
 )
 
 // The files that Build writes.
@@ -21,6 +23,9 @@ const (
 	Shared     = "liboffcc.so"
 	ExportList = "liboffcc.exports"
 )
+
+// goVersion is the release whose private symbols the shim was written for. Others fit if those are the same.
+const goVersion = "1.26"
 
 // publicSymbols match what the shim defines for programs. All else is made
 // local, so that a program may hold other Go libraries. The first is hidden, and
@@ -45,17 +50,55 @@ func Build(sources fs.FS, dir string, run func(*exec.Cmd) error) (err error) {
 	if err := os.CopyFS(work, sources); err != nil {
 		return fmt.Errorf("can't unpack the runtime's sources: %w", err)
 	}
-	for _, argv := range commands(dir) {
-		cmd := exec.Command(argv[0], argv[1:]...)
-		cmd.Dir, cmd.Env = work, environment()
-		if err := run(cmd); err != nil {
-			return fmt.Errorf("can't build the host runtime: %s: %w", argv[0], err)
-		}
+	b := builder{work: work, run: run}
+	// The first tag tells valgrind about Go's stacks and heap. Go's build ID would differ with the folder.
+	if err := b.runAll(
+		[]string{"go", "build", "-buildmode=c-archive", "-tags=valgrind,rtbuild", "-trimpath", "-buildvcs=false", "-ldflags=-w -buildid=", "-o", "go.a", "./runtime/cmd/liboffcc"},
+		[]string{"ar", "x", "go.a"},
+	); err != nil {
+		return err
+	}
+	if err := checkGoObject(filepath.Join(work, "go.o")); err != nil {
+		return fmt.Errorf("%s does not fit this offcc: %w\nnote: use Go %s, as with GOTOOLCHAIN=go%[3]s.0, or a package of offcc, which needs no Go", b.goRelease(), err, goVersion)
+	}
+	if err := b.runAll(packing(dir)...); err != nil {
+		return err
 	}
 	return writeExportList(filepath.Join(work, "liboffcc.o"), filepath.Join(dir, ExportList))
 }
 
-func commands(dir string) [][]string {
+type builder struct {
+	work string
+	run  func(*exec.Cmd) error
+}
+
+func (b builder) command(argv ...string) *exec.Cmd {
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env = b.work, environment()
+	return cmd
+}
+
+func (b builder) runAll(commands ...[]string) error {
+	for _, argv := range commands {
+		if err := b.run(b.command(argv...)); err != nil {
+			return fmt.Errorf("can't build the host runtime: %s: %w", argv[0], err)
+		}
+	}
+	return nil
+}
+
+// goRelease names the Go that builds the runtime, which need not be the one that built offcc.
+func (b builder) goRelease() string {
+	var name strings.Builder
+	cmd := b.command("go", "env", "GOVERSION")
+	if cmd.Stdout = &name; b.run(cmd) != nil {
+		return "this release of Go"
+	}
+	return strings.TrimSpace(name.String())
+}
+
+// packing gives the commands that make libraries of Go's archive.
+func packing(dir string) [][]string {
 	hide := []string{"objcopy", "--wildcard", "--strip-debug"}
 	for _, pattern := range publicSymbols {
 		hide = append(hide, "--keep-global-symbol="+pattern)
@@ -66,12 +109,10 @@ func commands(dir string) [][]string {
 		hide = append(hide, "--strip-unneeded-symbol=!"+pattern)
 	}
 	return [][]string{
-		// The first tag tells valgrind about Go's stacks and heap. Go's build ID would differ with the folder.
-		{"go", "build", "-buildmode=c-archive", "-tags=valgrind,rtbuild", "-trimpath", "-buildvcs=false", "-ldflags=-w -buildid=", "-o", "go.a", "./runtime/cmd/liboffcc"},
 		// The shim starts Go at first need, and keeps it away from signals: see its boot.c.
 		{"objcopy", "--remove-section=.init_array", "--remove-relocations=.init_array",
-			"--redefine-sym=_rt0_amd64_linux_lib=shim_go_initialiser", "--globalize-symbol=shim_go_initialiser",
-			"--redefine-sym=runtime.sigtable=shim_go_signals", "--globalize-symbol=shim_go_signals",
+			"--redefine-sym=" + goInitialiser + "=shim_go_initialiser", "--globalize-symbol=shim_go_initialiser",
+			"--redefine-sym=" + goSignals + "=shim_go_signals", "--globalize-symbol=shim_go_signals",
 			// Its threads.c sees each thread that the runtime starts.
 			"--redefine-sym=pthread_create=shim_create_thread", "--redefine-sym=shim_real_pthread_create=pthread_create", "go.a"},
 		{compiler(), "-r", "-nostdlib", "-o", "liboffcc.o", "-Wl,-d,--whole-archive", "go.a", "-Wl,--no-whole-archive"},
@@ -85,7 +126,7 @@ func commands(dir string) [][]string {
 
 // compiler ignores CC, which may well be offcc.
 func compiler() string {
-	for _, name := range []string{"gcc", "clang-22", "clang"} {
+	for _, name := range []string{"gcc", "clang-" + toolchain.LLVMVersion, "clang"} {
 		if _, err := exec.LookPath(name); err == nil {
 			return name
 		}
@@ -95,11 +136,11 @@ func compiler() string {
 
 // environment keeps the settings of the user's own build away from the runtime's.
 func environment() []string {
-	return append(os.Environ(), "CC="+compiler(), "CGO_ENABLED=1", "CGO_CFLAGS=-O2", "CGO_CPPFLAGS=", "CGO_LDFLAGS=-O2",
+	return append(toolchain.RuntimeEnvironment(), "CC="+compiler(), "CGO_ENABLED=1", "CGO_CFLAGS=-O2", "CGO_CPPFLAGS=", "CGO_LDFLAGS=-O2",
 		"GOOS=linux", "GOARCH=amd64", "GOAMD64=v1", "GOFLAGS=-mod=mod", "GOWORK=off")
 }
 
-// writeExportList also checks that objcopy found Go's two symbols: the shim
+// writeExportList also checks that objcopy renamed Go's two symbols: the shim
 // refers to them weakly, and would otherwise wait for Go for ever.
 func writeExportList(object, path string) (err error) {
 	file, err := elf.Open(object)
@@ -115,7 +156,7 @@ func writeExportList(object, path string) (err error) {
 	for _, s := range symbols {
 		switch {
 		case s.Section == elf.SHN_UNDEF && strings.HasPrefix(s.Name, "shim_"):
-			return fmt.Errorf("can't build the host runtime: this Go release has no symbol for %s; use Go 1.26", s.Name)
+			return fmt.Errorf("can't build the host runtime: objcopy left %s undefined", s.Name)
 		case s.Section != elf.SHN_UNDEF && elf.ST_BIND(s.Info) == elf.STB_GLOBAL && elf.ST_VISIBILITY(s.Other) == elf.STV_DEFAULT:
 			names = append(names, s.Name)
 		}

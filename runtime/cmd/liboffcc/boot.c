@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 // internal/build/rtbuild gives these names to Go's library initialiser, which it takes
-// out of .init_array, and to runtime.sigtable. In a plain `go build` both are
-// null, and Go starts by itself.
+// out of .init_array, and to runtime.sigtable, after checking their shape. In a plain
+// `go build` both are null, and Go starts by itself.
 struct go_signal {
   int32_t flags;
   const char *name;
@@ -25,9 +25,6 @@ extern struct go_signal shim_go_signals[] __attribute__((weak));
 // and keeps it blocked on its own threads. Only glibc's two private signals, 32
 // and 33, must stay deliverable there.
 static void disown_signals(void) {
-  const struct go_signal *probe = &shim_go_signals[SIGSEGV];
-  if (probe->name_length < 7 || memcmp(probe->name, "SIGSEGV", 7) != 0)
-    shim_die("this Go release lays out its signal table in a way that offcc does not know");
   for (int number = 1; number < NSIG; number++)
     if (number != 32 && number != 33)
       shim_go_signals[number].flags = 0;

@@ -174,8 +174,11 @@ static bool is_in_program(void *address) { return dl_iterate_phdr(first_object_h
 
 void __tgt_register_lib(void *descriptor) {
   static atomic_flag joined = ATOMIC_FLAG_INIT;
-  if (!atomic_flag_test_and_set(&joined) && is_in_shared_runtime())
-    join_global_scope();
+  if (!atomic_flag_test_and_set(&joined)) {
+    shim_check_libomp();
+    if (is_in_shared_runtime())
+      join_global_scope();
+  }
   bool in_program = is_in_program(descriptor);
   take_lock();
   struct library *library = add_library(descriptor);

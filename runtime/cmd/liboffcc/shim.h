@@ -86,6 +86,9 @@ void shim_boot(void);
 // Prepares to keep the runtime's threads out of the C library's count. It takes the loader's lock.
 void shim_find_thread_count(void);
 
+// Ends the program if its libomp is too old. It takes the loader's lock.
+void shim_check_libomp(void);
+
 struct dl_phdr_info;
 bool shim_object_holds(const struct dl_phdr_info *object, uintptr_t address);
 
