@@ -1,7 +1,8 @@
 # make           builds build/offcc
-# make setup     installs the Debian packages of packages.txt that are missing
+# make setup     installs the Debian packages of packages.txt that are missing, and the Go modules
 # make demo      builds examples/main.ll for AMDGPU, and runs it on the emulator
-# make test      runs every test
+# make test      runs every test, on a sample of the matrix, and lists what it skipped
+# make test-fresh follows the README and tries the packages in new, minimal Debian roots
 # make test-full runs every program at every level, and the checker on them all
 # make test-race runs the runtime's core under the race detector
 # make fuzz      runs each fuzzer for FUZZTIME (10m), or those that match FUZZ
@@ -14,11 +15,14 @@
 
 GO ?= go
 FUZZTIME = 10m
+# The kinds of skip that pass, of machine, request and cuda. If empty, every skip passes.
+MAY_LACK =
+TEST = GOPROXY=off $(GO) run ./internal/tools/testreport -may-lack '$(MAY_LACK)' $(GO) test -json
 DIST = dist
 GOLANGCI_LINT_VERSION = v2.13.2
 GOLANGCI_LINT = $(or $(shell command -v golangci-lint),$(CURDIR)/build/tools/golangci-lint)
 
-.PHONY: all test-full test-race fuzz bench-scaling offcc setup setup-compiler demo test dist test-dist lint gpu-kit bench clean
+.PHONY: all test-fresh test-full test-race fuzz bench-scaling offcc setup setup-compiler demo test dist test-dist lint gpu-kit bench clean
 
 all: offcc
 
@@ -30,6 +34,7 @@ offcc:
 
 setup:
 	@.ci/install-packages < packages.txt
+	@$(GO) mod download
 
 setup-compiler:
 	@sed '/^# \[tests\]/q' packages.txt | .ci/install-packages
@@ -41,13 +46,15 @@ demo: setup-compiler
 	OFFCC_DEVICE=emu:amdgcn build/demo
 
 test: setup
-	$(GO) test -timeout 30m ./...
+	$(TEST) -timeout 30m ./...
+
+test-fresh:
+	GO='$(GO)' .ci/fresh
 
 dist: setup-compiler
 	$(GO) run ./internal/tools/dist -o '$(DIST)'
 
 test-dist: setup
-	$(GO) mod download
 	$(GO) test ./internal/tools/dist -count=1 -timeout 30m -run TestInstall -installs
 
 test-full: setup

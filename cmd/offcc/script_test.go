@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,7 +15,7 @@ import (
 
 // TestScript runs testdata/script/*.txt. testdata/script/README says what they can use.
 func TestScript(t *testing.T) {
-	root, variables := testbuild.Root(t), testbuild.Env(t)
+	root, variables := testbuild.Root(t), append(testbuild.Env(t), testbuild.GoEnv(t)...)
 	llvm := filepath.Dir(testtool.LLVM(t, "clang"))
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join(root, "testdata", "script"),
@@ -31,17 +30,7 @@ func TestScript(t *testing.T) {
 			env.Setenv("TESTDATA", filepath.Join(root, "testdata"))
 			return nil
 		},
-		Condition: func(condition string) (bool, error) {
-			switch condition {
-			case "gpu":
-				return len(localGPUs()) > 0, nil
-			case "setid":
-				return exec.Command("setpriv", "--reuid=65534", "--regid=65533", "--keep-groups", "--inh-caps=+dac_override,+setgid", "--ambient-caps=+dac_override,+setgid", "true").Run() == nil, nil
-			case "mounts":
-				return exec.Command("unshare", "-Urm", "mount", "-t", "tmpfs", "trial", os.TempDir()).Run() == nil, nil
-			}
-			return false, fmt.Errorf("unknown condition %q", condition)
-		},
+		Condition: condition,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"on": runOn, "status": wantStatus, "empty": wantEmpty,
 			"corrupt": corruptDWARF, "dap": driveAdapter},
 	})

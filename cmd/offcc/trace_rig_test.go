@@ -60,7 +60,7 @@ var whyNoEBPF = sync.OnceValue(trace.CheckEBPF)
 func needEBPF(t testing.TB) {
 	t.Helper()
 	if err := whyNoEBPF(); err != nil && regexp.MustCompile(`CAP_|CONFIG_|locked down`).MatchString(err.Error()) {
-		t.Skipf("eBPF is not allowed here: %v", err)
+		testtool.Skip(t, testtool.Machine, "eBPF is not allowed here: %v", err)
 	} else if err != nil {
 		t.Fatal(err)
 	}

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
 func has(c *Cache, name string) bool {
@@ -47,7 +49,7 @@ func TestAnotherUsersEntryIsAMiss(t *testing.T) {
 		t.Fatal("the entry was not stored")
 	}
 	if err := os.Chown(c.path(NewKey("k")), os.Geteuid()+1, -1); err != nil {
-		t.Skipf("only root can give a file away: %v", err)
+		testtool.Skip(t, testtool.Machine, "only root can give a file away: %v", err)
 	}
 	if has(c, "k") {
 		t.Error("it was a hit")

@@ -50,6 +50,21 @@ func Env(t testing.TB) []string {
 	}
 }
 
+// GoEnv gives the variables that let go work in a test's own environment, with the user's caches and no network.
+func GoEnv(t testing.TB) []string {
+	t.Helper()
+	names := []string{"GOCACHE", "GOMODCACHE", "GOFLAGS"}
+	output, err := exec.Command("go", append([]string{"env"}, names...)...).Output()
+	if err != nil {
+		t.Fatalf("go env: %v", err)
+	}
+	variables := []string{"GOPROXY=off"}
+	for i, value := range strings.Split(string(output), "\n")[:len(names)] {
+		variables = append(variables, names[i]+"="+value)
+	}
+	return variables
+}
+
 // Compile runs the command in dir, and fails the test if it fails.
 func Compile(t testing.TB, dir string, args ...string) {
 	t.Helper()

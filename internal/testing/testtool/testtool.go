@@ -8,22 +8,20 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/offcc/offcc/internal/build/toolchain"
 )
 
-// LLVM gives the path of one of LLVM 22's programs, which every test machine has.
+// LLVM gives the path of one of LLVM's programs, which every test machine has.
 func LLVM(t testing.TB, name string) string {
 	t.Helper()
-	for _, prefix := range []string{os.Getenv("OFFCC_LLVM"), "/usr/lib/llvm-22"} {
-		if prefix == "" {
-			continue
-		}
-		if path, err := exec.LookPath(filepath.Join(prefix, "bin", name)); err == nil {
-			return path
-		}
-	}
-	path, err := exec.LookPath(name + "-22")
+	tools, err := toolchain.Find()
 	if err != nil {
-		t.Fatalf("LLVM 22's %s was not found: run make setup, or set OFFCC_LLVM", name)
+		t.Fatal(err)
+	}
+	path, err := exec.LookPath(tools.Program(name))
+	if err != nil {
+		t.Fatalf("%v: run make setup", err)
 	}
 	return path
 }
@@ -58,7 +56,7 @@ func CUDAFile(t testing.TB, name string) string {
 			}
 		}
 	}
-	t.Skipf("the CUDA toolkit's %s was not found: set CUDA_HOME, or put ptxas on PATH", name)
+	Skip(t, CUDA, "the CUDA toolkit's %s was not found: set CUDA_HOME, or put ptxas on PATH", name)
 	return ""
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/offcc/offcc/driver"
 	"github.com/offcc/offcc/internal/testing/testbuild"
+	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
 var installs = flag.Bool("installs", false, "run testdata/install, which builds offcc and its runtimes several times")
@@ -21,7 +22,7 @@ var installs = flag.Bool("installs", false, "run testdata/install, which builds 
 // TestInstall gives its scripts no offcc: each has to install one.
 func TestInstall(t *testing.T) {
 	if !*installs {
-		t.Skip("this takes minutes: run make test-dist")
+		testtool.Skip(t, testtool.Request, "this takes minutes: run make test-dist")
 	}
 	root := testbuild.Root(t)
 	settings, err := run(nil, "go", "env", "GOCACHE", "GOMODCACHE")

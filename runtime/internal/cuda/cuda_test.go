@@ -100,7 +100,7 @@ func TestCubinsOfTheInstalledToolkit(t *testing.T) {
 	var major, minor int
 	_, release, _ := strings.Cut(testtool.Run(t, "", ptxas, "--version"), "release ")
 	if _, err := fmt.Sscanf(release, "%d.%d", &major, &minor); err != nil || major < 13 {
-		t.Skipf("ptxas %d.%d does not record its version in cubins", major, minor)
+		testtool.Skip(t, testtool.Request, "ptxas %d.%d does not record its version in cubins, as 13 does", major, minor)
 	}
 	source, output := filepath.Join(dir, "k.ptx"), filepath.Join(dir, "k.cubin")
 	drivertest.Must(t, os.WriteFile(source, under.Image(t).Data, 0o600))

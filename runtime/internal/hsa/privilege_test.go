@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/offcc/offcc/internal/testing/testtool"
 	"github.com/offcc/offcc/runtime/internal/driverlib"
 	"github.com/offcc/offcc/runtime/internal/privilege"
 )
@@ -36,7 +37,7 @@ func TestPrivilegedProgramIgnoresROCmPath(t *testing.T) {
 		return exec.Command("setpriv", append([]string{"--egid=65534", "--keep-groups"}, argv...)...)
 	}
 	if err := asGroup("true").Run(); err != nil {
-		t.Skipf("this process may not change its group: %v", err)
+		testtool.Skip(t, testtool.Machine, "this process may not change its group: %v", err)
 	}
 	t.Setenv("OFFCC_TEST_PRIVILEGED", "1")
 	if output, err := asGroup(os.Args[0], "-test.run=^"+t.Name()+"$").CombinedOutput(); err != nil {

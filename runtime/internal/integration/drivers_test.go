@@ -113,7 +113,7 @@ func TestVendorsOwnLibrariesWithNoGPU(t *testing.T) {
 	t.Parallel()
 	for _, node := range []string{"/dev/kfd", "/dev/nvidiactl"} {
 		if _, err := os.Stat(node); err == nil {
-			t.Skipf("this machine has %s, so it may have a GPU", node)
+			testtool.Skip(t, testtool.Machine, "this machine has %s, so it may have a GPU", node)
 		}
 	}
 	program := build(t, findProgram(t, "globals"), mainLevel, choices)

@@ -41,7 +41,7 @@ func TestNewerRuntimeIsRefusedByName(t *testing.T) {
 // The command's tests cover the usual ways to attach.
 func TestFallbacks(t *testing.T) {
 	if err := Available(); err != nil {
-		t.Skipf("eBPF is not allowed here: %v", err)
+		testtool.Skip(t, testtool.Machine, "eBPF is not allowed here: %v", err)
 	}
 	dir := t.TempDir()
 	known, stripped := filepath.Join(dir, "known"), filepath.Join(dir, "stripped")
@@ -60,7 +60,7 @@ func TestFallbacks(t *testing.T) {
 			cmd.Env = append(os.Environ(), s.Environment()...)
 			output, err := cmd.CombinedOutput()
 			if s.Stop(); s.probes == nil {
-				t.Skip(s.Report.Notes)
+				testtool.Skip(t, testtool.Machine, "%s", s.Report.Notes)
 			}
 			notes := strings.Join(s.Report.Notes, "\n")
 			if err != nil || s.Report.Events != 27 || !strings.HasSuffix(notes, c.note) || c.note == "" && notes != "" {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/testing/testtool"
 	"github.com/offcc/offcc/runtime/internal/emu/amdgcn/gcn/gcntest"
 )
 
@@ -35,7 +36,7 @@ func checkCoverage(t *testing.T, m *module, reported map[string]bool) {
 // all of libclc or the output of llvm-stress.
 func TestImages(t *testing.T) {
 	if *images == "" {
-		t.Skip("no -images were given")
+		testtool.Skip(t, testtool.Request, "no -images were given")
 	}
 	paths := must(filepath.Glob(*images))(t)
 	if len(paths) == 0 {

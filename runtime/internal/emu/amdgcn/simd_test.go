@@ -7,6 +7,7 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/offcc/offcc/internal/testing/testtool"
 	"github.com/offcc/offcc/runtime/internal/emu"
 	"github.com/offcc/offcc/runtime/internal/emu/amdgcn/gcn"
 )
@@ -14,7 +15,7 @@ import (
 func hostOrSkip(t *testing.T) primitives {
 	host, ok := hostPrimitives()
 	if !ok {
-		t.Skip("the processor has no AVX2")
+		testtool.Skip(t, testtool.Machine, "the processor has no AVX2")
 	}
 	return host
 }

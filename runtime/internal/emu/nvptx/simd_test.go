@@ -7,13 +7,14 @@ import (
 	"testing"
 
 	"github.com/offcc/offcc/internal/format/ptx"
+	"github.com/offcc/offcc/internal/testing/testtool"
 	"github.com/offcc/offcc/runtime/internal/emu"
 )
 
 // A whole warp takes the vector instructions, and two halves the portable code.
 func TestVectorInstructionsMatchPortableCode(t *testing.T) {
 	if !emu.HasAVX2() {
-		t.Skip("the host lacks AVX2")
+		testtool.Skip(t, testtool.Machine, "the host lacks AVX2")
 	}
 	wideLanes.Store(warpSize)
 	type operation struct {

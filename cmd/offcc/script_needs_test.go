@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/offcc/offcc/internal/testing/testbuild"
+	"github.com/offcc/offcc/internal/testing/testtool"
+)
+
+// machineConditions are those of the scripts' conditions that are not testscript's own.
+var machineConditions = map[string]func() bool{
+	"gpu": sync.OnceValue(func() bool { return len(localGPUs()) > 0 }),
+	"setid": sync.OnceValue(func() bool {
+		return exec.Command("setpriv", "--reuid=65534", "--regid=65533", "--keep-groups", "--inh-caps=+dac_override,+setgid", "--ambient-caps=+dac_override,+setgid", "true").Run() == nil
+	}),
+	"mounts": sync.OnceValue(func() bool {
+		return exec.Command("unshare", "-Urm", "mount", "-t", "tmpfs", "trial", os.TempDir()).Run() == nil
+	}),
+}
+
+func condition(name string) (bool, error) {
+	holds, known := machineConditions[name]
+	if !known {
+		return false, fmt.Errorf("unknown condition %q", name)
+	}
+	return holds(), nil
+}
+
+// TestScriptNeeds skips in place of the lines that a script passes over, which would otherwise go unseen.
+func TestScriptNeeds(t *testing.T) {
+	scripts, _ := filepath.Glob(filepath.Join(testbuild.Root(t), "testdata", "script", "*.txt"))
+	llvm := filepath.Dir(testtool.LLVM(t, "clang"))
+	guard := regexp.MustCompile(`(?m)^\[!?([\w:+.-]+)\] (\S+)`)
+	for _, script := range scripts {
+		text, err := os.ReadFile(script)
+		if err != nil {
+			t.Fatal(err)
+		}
+		commands, _, _ := strings.Cut(string(text), "\n-- ")
+		seen := map[string]bool{"gpu": true} // A script has lines for both answers.
+		for _, match := range guard.FindAllStringSubmatch(commands, -1) {
+			need := match[1]
+			if seen[need] || match[2] == "skip" {
+				continue
+			}
+			seen[need] = true
+			t.Run(strings.TrimSuffix(filepath.Base(script), ".txt")+"/"+need, func(t *testing.T) { skipWithout(t, need, llvm) })
+		}
+	}
+}
+
+func skipWithout(t *testing.T, need, llvm string) {
+	program, isProgram := strings.CutPrefix(need, "exec:")
+	if !isProgram {
+		if holds, err := condition(need); err != nil {
+			t.Fatal(err)
+		} else if !holds {
+			testtool.Skip(t, testtool.Machine, "the condition [%s] does not hold", need)
+		}
+		return
+	}
+	for _, path := range []string{program, filepath.Join(llvm, program)} {
+		if _, err := exec.LookPath(path); err == nil {
+			return
+		}
+	}
+	if program == "ptxas" {
+		testtool.Skip(t, testtool.CUDA, "ptxas is not on PATH")
+	}
+	t.Skipf("%s is not installed", program)
+}
