@@ -6,11 +6,12 @@ import "github.com/offcc/offcc/internal/format/offload"
 // and Link, and travels to its worker process as JSON.
 type Job struct {
 	// LLVM is the path of libLLVM.
-	LLVM  string
-	Host  *PrepareHost `json:",omitempty"`
-	Split *Split       `json:",omitempty"`
-	Count *CountLines  `json:",omitempty"`
-	Link  *Link        `json:",omitempty"`
+	LLVM   string
+	Passes PassOptions  `json:",omitzero"`
+	Host   *PrepareHost `json:",omitempty"`
+	Split  *Split       `json:",omitempty"`
+	Count  *CountLines  `json:",omitempty"`
+	Link   *Link        `json:",omitempty"`
 }
 
 // PrepareHost writes the host's part of an IR file as bitcode: without
@@ -34,24 +35,25 @@ type CountLines struct {
 }
 
 // Link joins device IR with the device libraries, optimises it and generates
-// code: a relocatable object, or PTX for NVPTX.
+// code: an object or assembly text, whichever the vendor's images are made from.
 type Link struct {
 	Inputs   []string
 	Target   Target
 	OptLevel int
 	// Libraries is a folder that BuildLibraries has filled.
 	Libraries string
-	// VendorMath, if set, is the GPU vendor's math library: libdevice or OCML.
+	// VendorMath, if set, is the GPU vendor's math library.
 	VendorMath string
 	// Probes holds the instrumentation of those inputs that have any.
 	Probes map[string]offload.Probes `json:",omitempty"`
 	Output string
 	// Manifest receives the image's offload.Manifest.
 	Manifest string
+	// ToolOptions, if set, is that of the target's Finishing.
+	ToolOptions string `json:",omitempty"`
 	// Assembly asks for assembly text rather than an object.
 	Assembly bool
-	// KeepVariables keeps NVPTX's full debug information above level 0, though
-	// ptxas then refuses to optimise.
+	// KeepVariables keeps full debug information even where that stops an assembler from optimising.
 	KeepVariables bool `json:",omitempty"`
 	// SaveIR, if set, receives the optimised IR.
 	SaveIR string

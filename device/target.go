@@ -6,9 +6,7 @@
 package device
 
 import (
-	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/device/internal/rt"
-	"github.com/offcc/offcc/device/nvptx"
 	"github.com/offcc/offcc/internal/build/toolchain"
 )
 
@@ -30,15 +28,7 @@ type Target struct {
 }
 
 // Triple is the target's LLVM triple.
-func (t Target) Triple() string {
-	switch t.Vendor {
-	case AMDGPU:
-		return amdgpu.Triple
-	case NVPTX:
-		return nvptx.Triple
-	}
-	return "x86_64-pc-linux-gnu"
-}
+func (t Target) Triple() string { return t.Vendor.facts().Triple }
 
 // String names the target for people and in file names: gfx90a, sm_90 or x86_64.
 func (t Target) String() string {

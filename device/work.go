@@ -11,8 +11,9 @@ import (
 	"github.com/offcc/offcc/device/internal/instrument"
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/link"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/device/internal/split"
-	"github.com/offcc/offcc/device/internal/target"
+	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
@@ -38,39 +39,31 @@ func Work(job *Job, warnings io.Writer) error {
 func (job *Job) do() error {
 	switch {
 	case job.Host != nil:
-		return job.Host.do()
+		return job.Host.do(job.Passes)
 	case job.Split != nil:
-		return job.Split.do()
+		return job.Split.do(job.Passes)
 	case job.Count != nil:
 		return job.Count.do()
 	case job.Link != nil:
-		return job.Link.do()
+		return job.Link.do(job.Passes)
 	}
 	return errors.New("the job names no work")
 }
 
-func (t Target) traits() (*target.Traits, error) {
-	switch t.Vendor {
-	case AMDGPU:
-		return target.AMDGPU(t.Arch)
-	case NVPTX:
-		return target.NVPTX(t.Arch)
-	case CPU:
-		return target.CPU(t.Triple()), nil
+func (job *PrepareHost) do(o PassOptions) error {
+	_, traits, err := Host.traits(o)
+	if err != nil {
+		return err
 	}
-	return nil, fmt.Errorf("unknown device vendor %q", t.Vendor)
-}
-
-func (job *PrepareHost) do() error {
-	m, err := split.Host(job.Input, target.CPU(Target{Vendor: CPU}.Triple()))
+	m, err := split.Host(job.Input, traits)
 	if err != nil {
 		return err
 	}
 	return os.WriteFile(job.Output, m.Bitcode(), 0o666)
 }
 
-func (job *Split) do() error {
-	traits, err := job.Target.traits()
+func (job *Split) do(o PassOptions) error {
+	_, traits, err := job.Target.traits(o)
 	if err != nil {
 		return err
 	}
@@ -95,28 +88,25 @@ func (job *CountLines) do() error {
 	return os.WriteFile(job.Output, m.Bitcode(), 0o666)
 }
 
-func (job *Link) do() error {
-	traits, err := job.Target.traits()
+func (job *Link) do(o PassOptions) error {
+	vendor, traits, err := job.Target.traits(o)
 	if err != nil {
 		return err
 	}
-	program, err := link.Link(link.Options{Inputs: job.Inputs, Target: traits, OptLevel: job.OptLevel, Libraries: job.Libraries, VendorMath: job.VendorMath, Probes: job.Probes,
-		KeepVariables: job.KeepVariables})
+	u := &pass.Unit{Target: traits, OptLevel: job.OptLevel, Inputs: job.Inputs, Probes: job.Probes,
+		Libraries: job.Libraries, VendorMath: job.VendorMath, KeepVariables: job.KeepVariables, Assembly: job.Assembly,
+		Manifest: &offload.Manifest{Version: offload.ManifestVersion}}
+	options := o.forRun()
+	options.Save = map[string]string{link.FinishManifest.Name: job.SaveIR}
+	if err := pass.Run(u, linkPasses(vendor), options); err != nil {
+		return err
+	}
+	manifest, err := u.Manifest.Encode()
 	if err != nil {
 		return err
 	}
-	if job.SaveIR != "" {
-		if err := os.WriteFile(job.SaveIR, []byte(program.Module.String()), 0o666); err != nil {
-			return err
-		}
+	if job.ToolOptions != "" {
+		err = os.WriteFile(job.ToolOptions, []byte(vendor.ToolOptions(u.Code)), 0o666)
 	}
-	manifest, err := program.Manifest.Encode()
-	if err != nil {
-		return err
-	}
-	code, err := program.Emit(job.Assembly)
-	if err != nil {
-		return err
-	}
-	return errors.Join(os.WriteFile(job.Output, code, 0o666), os.WriteFile(job.Manifest, manifest, 0o666))
+	return errors.Join(err, os.WriteFile(job.Output, u.Code, 0o666), os.WriteFile(job.Manifest, manifest, 0o666))
 }

@@ -274,7 +274,7 @@ func (d *deviceLink) cacheKey() cache.Key {
 		return cache.Key{}
 	}
 	key := append(d.toolsKey("device link"), d.target.String(), filepath.Base(d.job.Libraries), files.Stamp(d.ptxas), files.Stamp(d.job.VendorMath),
-		fmt.Sprintf("%d %v %v %q", d.job.OptLevel, d.job.KeepVariables, d.fortran, d.opts.PtxasArgs))
+		fmt.Sprintf("%v %d %v %v %q", d.opts.Passes, d.job.OptLevel, d.job.KeepVariables, d.fortran, d.opts.PtxasArgs))
 	for i, module := range d.modules {
 		key = append(key, string(module.Data), fmt.Sprint(d.job.Probes[d.job.Inputs[i]]))
 	}

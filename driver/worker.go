@@ -31,7 +31,7 @@ const greeting = `{"Resident":true}`
 // worker is the command that does a task. Loading LLVM takes longer than the
 // driver's own tasks do, so the process that does one stays for the next.
 func (b *build) worker(t task, report func([]byte)) *plan.Command {
-	t.LLVM = b.tools.Library
+	t.LLVM, t.Passes = b.tools.Library, b.opts.Passes
 	// A task is strings and numbers, which always encode.
 	text, _ := json.Marshal(t)
 	// Package device sets LLVM's options, which can't be undone.

@@ -1,24 +1,21 @@
 package link
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
-// A reciprocal lets 32-bit numbers be divided by one divisor with a multiplication.
-type reciprocal struct {
-	// divisor and scaled have 32 bits; scaled is (2^32 - 1) / divisor.
-	divisor, scaled llvm.Value
-	// bound is 2^32, or 0 where the divisor itself doesn't fit or is 0.
-	bound llvm.Value
-}
-
-// cheapenDivisions speeds up a loop's 64-bit divisions by a value that is fixed
+// CheapenDivisions speeds up a loop's 64-bit divisions by a value that is fixed
 // outside it, which is how a collapsed loop finds its indices. GPUs have no
 // divider, and neither back end keeps the reciprocal from one turn to the next.
-func cheapenDivisions(m llvm.Module) {
+var CheapenDivisions = pass.Pass{Name: "cheapen-divisions", When: func(u *pass.Unit) bool { return u.Target.GPU && u.OptLevel >= 2 }, Run: cheapenDivisions}
+
+func cheapenDivisions(u *pass.Unit) error {
+	m, changed := u.Module, false
 	for _, fn := range ir.Definitions(m) {
 		if fn.Attr(llvm.OnFunction, "optnone") != 0 || fn.Attr(llvm.OnFunction, "optsize") != 0 {
 			continue
@@ -39,8 +36,21 @@ func cheapenDivisions(m llvm.Module) {
 				reciprocals[divisor] = newReciprocal(llvm.Before(home.Terminator()), m, divisor)
 			}
 			reciprocals[divisor].divide(inst)
+			changed = true
 		}
 	}
+	if !changed {
+		return nil
+	}
+	return ir.RunPasses(m, "always-inline")
+}
+
+// A reciprocal lets 32-bit numbers be divided by one divisor with a multiplication.
+type reciprocal struct {
+	// divisor and scaled have 32 bits; scaled is (2^32 - 1) / divisor.
+	divisor, scaled llvm.Value
+	// bound is 2^32, or 0 where the divisor itself doesn't fit or is 0.
+	bound llvm.Value
 }
 
 // newReciprocal is safe for any divisor, since the loop may never divide by it.
@@ -74,16 +84,32 @@ func (r reciprocal) divide(inst llvm.Value) {
 		quick = b.Select(exact, rest, b.Binary(llvm.Sub, rest, r.divisor))
 	}
 	quick = b.Cast(llvm.ZExt, quick, wide)
+	choose := chooser(inst.Function().Module(), inst.Opcode())
+	ir.Replace(inst, llvm.Before(inst).Call(choose, fits, quick, inst.Operand(0), inst.Operand(1)))
+}
 
-	next := inst.Next()
-	head := llvm.SplitBefore(inst, "divide")
-	slow, join := inst.Function().AddBlock("divide.wide"), next.Block()
-	slow.MoveAfter(head)
-	llvm.AtEnd(head).Branch(fits, join, slow)
-	inst.MoveToEnd(slow)
-	llvm.AtEnd(slow).Jump(join)
-	result := llvm.Before(next).Phi(wide)
-	inst.ReplaceWith(result)
-	result.AddIncoming(quick, head)
-	result.AddIncoming(inst, slow)
+// chooser gives a helper that returns a quick result if that fits, and else divides.
+// Inlining it splits the caller's block, and keeps each debug record with its
+// instruction, which moving instructions through the C API does not.
+func chooser(m llvm.Module, op llvm.Opcode) llvm.Value {
+	wide := llvm.Int(64)
+	fn := m.Declare(fmt.Sprintf("offcc.divide.%d", op), llvm.Signature(wide, llvm.Int(1), wide, wide, wide))
+	if !fn.IsDeclaration() {
+		return fn
+	}
+	fn.SetLinkage(llvm.Internal)
+	fn.AddAttrs(llvm.OnFunction, llvm.NewAttr("alwaysinline"), llvm.NewAttr("nounwind"))
+	params := fn.Params()
+	fits, quick, dividend, divisor := params[0], params[1], params[2], params[3]
+	entry, slow, join := fn.AddBlock("entry"), fn.AddBlock("divide.wide"), fn.AddBlock("divided")
+	llvm.AtEnd(entry).Branch(fits, join, slow)
+	b := llvm.AtEnd(slow)
+	exact := b.Binary(op, dividend, divisor)
+	b.Jump(join)
+	b = llvm.AtEnd(join)
+	result := b.Phi(wide)
+	result.AddIncoming(quick, entry)
+	result.AddIncoming(exact, slow)
+	b.ReturnValue(result)
+	return fn
 }

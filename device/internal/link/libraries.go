@@ -1,13 +1,16 @@
 package link
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
+
+// LinkLibraries links each device library in turn, until none defines anything
+// that is still missing. Only what is used is even read.
+var LinkLibraries = pass.Pass{Name: "link-libraries", Run: linkLibraries}
 
 const (
 	openMPLibrary = "openmp"
@@ -18,56 +21,27 @@ const (
 // ABI: x86-64's, and flang's for complex numbers.
 var variantSuffixes = []string{".x86", ".flang"}
 
-// libraries links the device libraries lazily: only what is used is even read.
-type libraries struct {
-	folder  string
-	program *Program
-	opened  map[string]llvm.Module
-}
-
-func (l *libraries) names() []string {
-	if !l.program.target.GPU {
+func libraryNames(u *pass.Unit) []string {
+	if !u.Target.GPU {
 		return []string{openMPLibrary}
 	}
 	names := []string{openMPLibrary, "fortran", "libc", mathLibrary}
 	// All of libclc is megabytes long, and only OpenCL C may call it.
-	if len(l.program.Module.NamedMetadata("opencl.ocl.version")) > 0 {
+	if len(u.Module.NamedMetadata("opencl.ocl.version")) > 0 {
 		names = append(names, "opencl")
 	}
 	return names
 }
 
-func (l *libraries) open(name string) (llvm.Module, error) {
-	if m := l.opened[name]; m != 0 {
-		return m, nil
-	}
-	path := filepath.Join(l.folder, name+".bc")
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return 0, err
-	}
-	m, err := llvm.ParseLazily(data, path)
-	if err != nil {
-		return 0, err
-	}
-	if l.opened == nil {
-		l.opened = map[string]llvm.Module{}
-	}
-	l.opened[name] = m
-	return m, nil
-}
-
-// linkAll links each library in turn until none defines anything still missing.
-func (l *libraries) linkAll() error {
-	m := l.program.Module
+func linkLibraries(u *pass.Unit) error {
 	for progress := true; progress; {
 		progress = false
-		for _, name := range l.names() {
-			wanted := undefined(m)
+		for _, name := range libraryNames(u) {
+			wanted := undefined(u)
 			if len(wanted) == 0 {
 				return nil
 			}
-			library, err := l.open(name)
+			library, err := u.Library(name)
 			if err != nil {
 				return err
 			}
@@ -78,9 +52,8 @@ func (l *libraries) linkAll() error {
 			for _, symbol := range wanted {
 				fitCalls(symbol, library)
 			}
-			l.makeOptional(library, name)
-			delete(l.opened, name)
-			if err := m.Link(library); err != nil {
+			u.ForgetLibrary(name)
+			if err := linkWhatIsUsed(u, library, name); err != nil {
 				return err
 			}
 		}
@@ -88,11 +61,11 @@ func (l *libraries) linkAll() error {
 	return nil
 }
 
-// undefined lists the symbols that a module uses and lacks.
-func undefined(m llvm.Module) []llvm.Value {
-	return slices.DeleteFunc(slices.Concat(m.Functions(), m.Globals()), func(symbol llvm.Value) bool {
+// undefined lists the symbols that the module uses and lacks.
+func undefined(u *pass.Unit) []llvm.Value {
+	return slices.DeleteFunc(slices.Concat(u.Module.Functions(), u.Module.Globals()), func(symbol llvm.Value) bool {
 		name := symbol.Name()
-		return !symbol.IsDeclaration() || !symbol.IsUsed() || ir.IsIntrinsic(name) || name == environmentName || name == "__nvvm_reflect"
+		return !symbol.IsDeclaration() || !symbol.IsUsed() || ir.IsIntrinsic(name) || name == environmentName || slices.Contains(u.Target.Builtins, name)
 	})
 }
 
@@ -105,11 +78,12 @@ func definitionIn(library llvm.Module, name string) llvm.Value {
 	return 0
 }
 
-// makeOptional has the linker take only the definitions that are used. Static
-// variables get shared names, so that a library linked twice has one state.
-func (l *libraries) makeOptional(library llvm.Module, name string) {
-	l.program.adopt(library)
-	ir.DropKeepLists(library)
+// linkWhatIsUsed consumes a library. Its static variables get shared names, so
+// that a library which is linked twice has one state.
+func linkWhatIsUsed(u *pass.Unit, library llvm.Module, name string) error {
+	if err := adopt(u, library); err != nil {
+		return err
+	}
 	for _, symbol := range slices.Concat(library.Functions(), library.Globals(), library.Aliases()) {
 		switch {
 		case symbol.IsDeclaration():
@@ -120,6 +94,7 @@ func (l *libraries) makeOptional(library llvm.Module, name string) {
 			symbol.SetLinkage(llvm.LinkOnceODR)
 		}
 	}
+	return u.Module.Link(library)
 }
 
 // fitCalls adapts the calls of a library function that assume another type:
@@ -146,7 +121,7 @@ func fitCalls(declaration llvm.Value, library llvm.Module) {
 		if fits >= 0 {
 			call.SetCallee(m.Declare(name+variantSuffixes[fits], call.CallType()))
 		} else {
-			// checkCallTypes reports the calls that this can't fit.
+			// CheckCalls reports the calls that this can't fit.
 			ir.Redirect(call, fitting, call.Args())
 		}
 	}

@@ -7,9 +7,18 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/device/internal/target"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
+
+// FindMissing describes each use of what the device lacks, while the optimiser has
+// not yet inlined the users. The CPU image's own linker knows the host's libraries,
+// and reports what those lack.
+var FindMissing = pass.Pass{Name: "find-missing", Run: findMissing}
+
+// ReportMissing fails the link for those uses that the optimiser has not removed.
+var ReportMissing = pass.Pass{Name: "report-missing", Run: reportMissing}
 
 // A gap is a symbol that device code uses and can't have.
 type gap struct {
@@ -18,32 +27,31 @@ type gap struct {
 
 type gaps []gap
 
-// findMissing describes each use of what the device lacks. The CPU image's own
-// linker knows the host's libraries, and reports what those lack.
-func (p *Program) findMissing() gaps {
+func findMissing(u *pass.Unit) error {
 	var found gaps
-	for _, symbol := range undefined(p.Module) {
+	for _, symbol := range undefined(u) {
 		name := symbol.Name()
 		feature, marker := ir.UnsupportedFeature(name)
 		isDynamicShared := symbol.Type().Space() == target.Shared
 		switch {
 		case marker:
-			found = append(found, gap{name, fmt.Sprintf("%s uses %s, which device code for %s can't", userOf(symbol), feature, p.target.Name)})
-		case !p.target.GPU, isDynamicShared:
+			found = append(found, gap{name, fmt.Sprintf("%s uses %s, which device code for %s can't", userOf(symbol), feature, u.Target.Name)})
+		case !u.Target.GPU, isDynamicShared:
 		case symbol.Linkage() == llvm.ExternalWeak:
 			symbol.ReplaceWith(llvm.Null(symbol.Type()))
 		default:
 			found = append(found, gap{name, fmt.Sprintf("undefined symbol %q in device code for %s, used by %s\nnote: %s",
-				ir.Demangle(name), p.target.Name, userOf(symbol), advice(name))})
+				ir.Demangle(name), u.Target.Name, userOf(symbol), advice(name))})
 		}
 	}
-	for _, global := range p.Module.Globals() {
-		if p.target.GPU && global.IsThreadLocal() {
+	for _, global := range u.Module.Globals() {
+		if u.Target.GPU && global.IsThreadLocal() {
 			found = append(found, gap{global.Name(), fmt.Sprintf("%s uses the thread-local variable %q, which device code for %s can't",
-				userOf(global), ir.Demangle(global.Name()), p.target.Name)})
+				userOf(global), ir.Demangle(global.Name()), u.Target.Name)})
 		}
 	}
-	return found
+	*pass.State[gaps](u) = found
+	return nil
 }
 
 func advice(symbol string) string {
@@ -77,10 +85,10 @@ func userOf(symbol llvm.Value) string {
 	}
 }
 
-// stillUsed reports the gaps that the optimiser has not removed.
-func (g gaps) stillUsed(m llvm.Module) error {
+func reportMissing(u *pass.Unit) error {
+	m := u.Module
 	var messages []string
-	for _, gap := range g {
+	for _, gap := range *pass.State[gaps](u) {
 		if slices.ContainsFunc([]llvm.Value{m.Function(gap.symbol), m.Global(gap.symbol)}, func(v llvm.Value) bool { return v != 0 && v.IsUsed() }) {
 			messages = append(messages, gap.message)
 		}
@@ -89,29 +97,4 @@ func (g gaps) stillUsed(m llvm.Module) error {
 		return nil
 	}
 	return errors.New(strings.Join(messages, "\nerror: "))
-}
-
-// checkCallTypes refuses calls that don't match their callee, which the
-// optimiser would silently treat as unreachable. They arise where code split
-// from x86-64 IR passes a structure to code compiled for the GPU.
-func (p *Program) checkCallTypes() error {
-	if !p.target.GPU {
-		return nil
-	}
-	for _, fn := range ir.Definitions(p.Module) {
-		for _, call := range ir.CallsOf(fn) {
-			if call.CallType() == fn.ValueType() {
-				continue
-			}
-			// A C function with no prototype is called as variadic.
-			sameArgs := slices.EqualFunc(call.Args(), fn.ValueType().Params(), func(arg llvm.Value, t llvm.Type) bool { return arg.Type() == t })
-			if sameArgs && !fn.ValueType().IsVariadic() && ir.Redirect(call, fn, call.Args()) {
-				continue
-			}
-			return fmt.Errorf("%s calls %s as `%s`, but device code for %s defines it as `%s`\n"+
-				"note: check its declaration, and build both files the same way: from source, or from host-only IR",
-				ir.DescribeSite(call), ir.Demangle(fn.Name()), call.CallType(), p.target.Name, fn.ValueType())
-		}
-	}
-	return nil
 }

@@ -2,20 +2,23 @@ package link
 
 import (
 	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/device/internal/target"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
-// preparePlainKernels gives kernels without OpenMP their calling convention,
+// PlainKernels gives kernels without OpenMP their calling convention,
 // and makes each parameter that points to shared memory an offset into the
 // launch's dynamic shared memory, whose address the host can't know.
-func (p *Program) preparePlainKernels() {
+var PlainKernels = pass.Pass{Name: "plain-kernels", When: pass.OnGPU, Run: plainKernels}
+
+func plainKernels(u *pass.Unit) error {
 	var dynamic llvm.Value
-	for _, fn := range ir.Definitions(p.Module) {
+	for _, fn := range ir.Definitions(u.Module) {
 		if fn.Attr(llvm.OnFunction, ir.PlainKernelAttr) != 0 {
-			fn.SetCallConv(p.target.KernelConv)
+			fn.SetCallConv(u.Target.KernelConv)
 		}
-		if fn.CallConv() != p.target.KernelConv {
+		if fn.CallConv() != u.Target.KernelConv {
 			continue
 		}
 		for i, param := range fn.Params() {
@@ -23,7 +26,7 @@ func (p *Program) preparePlainKernels() {
 				continue
 			}
 			if dynamic == 0 {
-				dynamic = p.Module.AddGlobal("__offcc_dynamic_shared", llvm.Array(llvm.Int(8), 0), target.Shared)
+				dynamic = u.Module.AddGlobal("__offcc_dynamic_shared", llvm.Array(llvm.Int(8), 0), target.Shared)
 				dynamic.SetAlign(16)
 			}
 			// An offset is not a pointer that these could describe.
@@ -35,4 +38,5 @@ func (p *Program) preparePlainKernels() {
 			offset.SetOperand(0, param)
 		}
 	}
+	return nil
 }

@@ -5,30 +5,32 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
-// fillTableGaps serves the missing symbols that only virtual tables and type
+// FillTables serves the missing symbols that only virtual tables and type
 // information name: a class may have host-only methods that no region calls.
-// Such a method becomes one that fails by name. It reports whether it made any.
-func (p *Program) fillTableGaps() bool {
-	m, made := p.Module, false
-	for _, symbol := range undefined(m) {
-		if !p.target.GPU || !onlyInTables(symbol) {
+// Such a method becomes one that fails by name.
+var FillTables = pass.Pass{Name: "fill-tables", When: pass.OnGPU, Run: fillTables}
+
+func fillTables(u *pass.Unit) error {
+	m := u.Module
+	for _, symbol := range undefined(u) {
+		if !onlyInTables(symbol) {
 			continue
 		}
 		if symbol.Kind() != llvm.FunctionKind {
 			symbol.ReplaceWith(llvm.Null(symbol.Type()))
 			continue
 		}
-		message := ir.StringGlobal(m, "device code called "+ir.Demangle(symbol.Name())+", which only the host has", p.target.GlobalSpace)
+		message := ir.StringGlobal(m, "device code called "+ir.Demangle(symbol.Name())+", which only the host has", u.Target.GlobalSpace)
 		symbol.SetLinkage(llvm.Internal)
 		b := llvm.AtEnd(symbol.AddBlock("entry"))
 		ir.CallNamed(b, m, "__offcc_fail", llvm.Void(), message)
 		b.Unreachable()
-		made = true
 	}
-	return made
+	return nil
 }
 
 func onlyInTables(v llvm.Value) bool {

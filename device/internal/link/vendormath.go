@@ -4,13 +4,15 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
+
+// VendorMath has the vendor's math library compute what it can. libm serves the rest.
+var VendorMath = pass.Pass{Name: "vendor-math", When: func(u *pass.Unit) bool { return u.Target.GPU && u.VendorMath != "" }, Run: vendorMath}
 
 // approximate lists the functions whose results differ between libraries, and
 // which a vendor's library therefore replaces. The rest of libm is exact.
@@ -21,134 +23,43 @@ var approximate = []string{
 	"erf", "erfc", "lgamma", "tgamma", "j0", "j1", "jn", "y0", "y1", "yn",
 }
 
-// cName gives libm's name for a function of NVIDIA's libdevice or AMD's OCML.
-func cName(vendorName string) string {
-	var stem string
-	var single bool
-	if name, ok := strings.CutPrefix(vendorName, "__nv_"); ok {
-		switch stem = strings.TrimPrefix(name, "fast_"); stem {
-		case "powi", "powif":
-			stem, single = "pown", stem == "powif"
-		case "isnand", "isinfd", "signbitd", "isfinited":
-			stem = strings.TrimSuffix(stem, "d")
-		case "signbitf":
-			stem, single = "signbit", true
+func vendorMath(u *pass.Unit) error {
+	data, err := os.ReadFile(u.VendorMath)
+	if err != nil {
+		return err
+	}
+	library, err := llvm.ParseLazily(data, u.VendorMath)
+	if err != nil {
+		return err
+	}
+	theirs := u.Target.Math
+	if definitionIn(library, theirs.Symbol("sin", false)) == 0 {
+		return fmt.Errorf("%s is not %s", u.VendorMath, theirs.Title)
+	}
+	for _, declaration := range undefined(u) {
+		stem, single := declaration.Name(), false
+		if !slices.Contains(approximate, stem) {
+			stem, single = strings.CutSuffix(stem, "f")
 		}
-	} else if name, ok := strings.CutPrefix(vendorName, "__ocml_"); ok {
-		stem, single = strings.CutSuffix(strings.TrimSuffix(name, "_f64"), "_f32")
-	}
-	switch {
-	case stem == "pown" && single:
-		return "__powisf2"
-	case stem == "pown":
-		return "__powidf2"
-	case stem == "isfinite":
-		stem = "finite"
-	case stem == "signbit":
-		stem = "__signbit"
-	}
-	if single {
-		stem += "f"
-	}
-	return stem
-}
-
-// useCNames sends calls of a vendor's math library to libm. They come from flang
-// for AMDGPU, and from objects that clang built with its own math headers.
-func (l *libraries) useCNames() error {
-	m := l.program.Module
-	for _, declaration := range undefined(m) {
-		name := cName(declaration.Name())
-		if name == "" {
+		if !slices.Contains(approximate, stem) {
 			continue
 		}
-		libm, err := l.open(mathLibrary)
+		symbol := theirs.Symbol(stem, single)
+		if definition := definitionIn(library, symbol); definition != 0 && definition.ValueType() == declaration.ValueType() {
+			ir.Replace(declaration, u.Module.Declare(symbol, definition.ValueType()))
+		}
+	}
+	if err := linkWhatIsUsed(u, library, "vendor"); err != nil || theirs.Option == nil {
+		return err
+	}
+	for _, global := range undefined(u) {
+		// An unknown option stays undefined, and is reported as that.
+		value, known, err := theirs.Option(global.Name())
 		if err != nil {
 			return err
-		}
-		definition := definitionIn(libm, name)
-		if definition == 0 || definitionIn(libm, declaration.Name()) != 0 {
-			continue
-		}
-		for _, call := range ir.CallsOf(declaration) {
-			// A call that doesn't fit stays, and is reported as undefined.
-			if len(call.Args()) == len(definition.ValueType().Params()) {
-				ir.Redirect(call, m.Declare(name, definition.ValueType()), call.Args())
-			}
+		} else if known {
+			global.SetInitializer(llvm.ConstInt(global.ValueType(), value))
 		}
 	}
 	return nil
-}
-
-// linkVendorMath has the vendor's library at path compute what it can.
-func (l *libraries) linkVendorMath(path string) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	library, err := llvm.ParseLazily(data, path)
-	if err != nil {
-		return err
-	}
-	if definitionIn(library, "__nv_sin") == 0 && definitionIn(library, "__ocml_sin_f64") == 0 {
-		return fmt.Errorf("%s is neither NVIDIA's libdevice nor AMD's OCML", path)
-	}
-	m := l.program.Module
-	for _, declaration := range undefined(m) {
-		name := declaration.Name()
-		ocml := "__ocml_" + name + "_f64"
-		if !slices.Contains(approximate, name) {
-			stem, single := strings.CutSuffix(name, "f")
-			if !single || !slices.Contains(approximate, stem) {
-				continue
-			}
-			ocml = "__ocml_" + stem + "_f32"
-		}
-		for _, theirs := range []string{"__nv_" + name, ocml} {
-			if definition := definitionIn(library, theirs); definition != 0 && definition.ValueType() == declaration.ValueType() {
-				ir.Replace(declaration, m.Declare(theirs, definition.ValueType()))
-				break
-			}
-		}
-	}
-	l.makeOptional(library, "vendor")
-	if err := m.Link(library); err != nil {
-		return err
-	}
-	return l.defineOCMLOptions()
-}
-
-// defineOCMLOptions sets the constants by which OCML is configured, for IEEE results.
-func (l *libraries) defineOCMLOptions() error {
-	t := l.program.target
-	for _, global := range undefined(l.program.Module) {
-		var value uint64
-		switch global.Name() {
-		case "__oclc_unsafe_math_opt", "__oclc_finite_only_opt", "__oclc_daz_opt":
-		case "__oclc_correctly_rounded_sqrt32":
-			value = 1
-		case "__oclc_wavefrontsize64":
-			value = uint64(t.WavefrontSize / 64)
-		case "__oclc_ISA_version":
-			var err error
-			if value, err = isaVersion(t.Spec.Processor); err != nil {
-				return err
-			}
-		default:
-			continue
-		}
-		global.SetInitializer(llvm.ConstInt(global.ValueType(), int64(value)))
-	}
-	return nil
-}
-
-// isaVersion numbers a processor as OCML does: gfx90a is 9010.
-func isaVersion(processor string) (uint64, error) {
-	digits := strings.TrimPrefix(processor, "gfx")
-	if p, ok := amdgpu.Lookup(processor); !ok || p.IsGeneric() {
-		return 0, fmt.Errorf("AMD's math library needs a specific processor, not %s", processor)
-	}
-	stepping, _ := strconv.ParseUint(digits[len(digits)-1:], 16, 64)
-	majorMinor, err := strconv.ParseUint(digits[:len(digits)-1], 10, 64)
-	return majorMinor*100 + stepping, err
 }

@@ -1,25 +1,25 @@
-// Package target describes a device to the passes over IR, so that they test
-// traits rather than vendors. A Traits value is immutable.
+// Package target holds the data in which a vendor describes itself: its facts
+// and tools to the driver, and its traits to the passes, which therefore never
+// ask which vendor they work for. The values are immutable once made.
 package target
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/offcc/offcc/device/amdgpu"
-	"github.com/offcc/offcc/device/nvptx"
+	"github.com/offcc/offcc/device/internal/workaround"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
-// The address spaces that both GPU vendors number alike.
+// The address spaces that every GPU vendor numbers alike.
 const (
-	Generic  llvm.AddrSpace = llvm.AddrSpace(amdgpu.Generic)
-	Global   llvm.AddrSpace = llvm.AddrSpace(amdgpu.Global)
-	Shared   llvm.AddrSpace = llvm.AddrSpace(amdgpu.Shared)
-	Constant llvm.AddrSpace = llvm.AddrSpace(amdgpu.Constant)
+	Generic  llvm.AddrSpace = 0
+	Global   llvm.AddrSpace = 1
+	Shared   llvm.AddrSpace = 3
+	Constant llvm.AddrSpace = 4
 )
 
-// MaxBlockThreads is the largest block of both GPU vendors.
+// MaxBlockThreads is the largest block of every GPU vendor.
 const MaxBlockThreads = 1024
 
 // Traits are the facts about one target that passes depend on.
@@ -37,21 +37,13 @@ type Traits struct {
 	DeviceScope string
 	// Lockstep says that a lane can't wait for another of its wavefront.
 	Lockstep bool
-	// DynamicSlots says that an alloca's size may vary. On AMDGPU, LLVM 22 scales
-	// such a slot's address or its size by the wavefront's, so the heap is used.
-	DynamicSlots bool
 	// StackAtomics says that an atomic update may address the stack.
 	StackAtomics bool
-	// TextOnly says that the back end writes only assembly.
-	TextOnly bool
-	// SimulatesTraps says that the back end expands each trap into a loop.
-	SimulatesTraps bool
-	// Structurises says that the back end runs StructurizeCFG.
-	Structurises bool
-	// MisfoldsSub says that the back end takes `0.0 - x` for a negation.
-	MisfoldsSub bool
-	// MisfoldsOr says that the back end may fold `or x, -1` to x after selection.
-	MisfoldsOr bool
+	// BlockLimit gives the attribute that bounds a kernel's block.
+	BlockLimit func(threads uint32) (key, value string)
+
+	// CodeKind is the form of code that the image is made from.
+	CodeKind llvm.FileKind
 	// LeastCodeGenLevel is the lowest level at which the back end is reliable.
 	// Functions marked optnone keep their variables in memory at any level.
 	LeastCodeGenLevel int
@@ -59,79 +51,42 @@ type Traits struct {
 	ModuleFlags map[string]int64
 	// Options are for LLVM's own command line.
 	Options []string
-	// BlockLimit gives the attribute that bounds a kernel's block.
-	BlockLimit func(threads uint32) (key, value string)
+	// Builtins are functions that the back end resolves, though they are no intrinsics.
+	Builtins []string
+	// LibmIntrinsics are math intrinsics that this back end lacks and others have.
+	LibmIntrinsics []string
+	// SpellSymbol, if set, gives a name in the characters that the target's code allows.
+	SpellSymbol func(name string) string
+	// Math describes the vendor's math library.
+	Math MathLibrary
+
+	// Workarounds and GPUVendors come from the table of vendors.
+	Workarounds workaround.Set
+	// GPUVendors has the first word of each GPU vendor's triples.
+	GPUVendors []string
+
+	// DynamicSlots is the opposite of needing workaround.DynamicAlloca.
+	DynamicSlots bool
 }
 
-// AMDGPU describes a target ID.
-func AMDGPU(arch string) (*Traits, error) {
-	id, err := amdgpu.ParseTargetID(arch)
-	if err != nil {
-		return nil, err
-	}
-	// Version 6 loads only on ROCm 6.3 and later, and only generic targets need it.
-	codeObjectVersion := int64(500)
-	if id.Processor.IsGeneric() {
-		codeObjectVersion = 600
-	}
-	features := id.Features()
-	if id.Processor.Generation >= 11 {
-		// With 16-bit registers, LLVM 22.1 truncates copies at -O0, as in bswap.i64.
-		features = append(features, "-real-true16")
-	}
-	return &Traits{
-		Name: arch,
-		Spec: llvm.MachineSpec{Backend: "AMDGPU", Triple: amdgpu.Triple,
-			Processor: id.Processor.Name, Feature: strings.Join(features, ",")},
-		GPU:            true,
-		KernelConv:     llvm.AMDGPUKernel,
-		StackSpace:     llvm.AddrSpace(amdgpu.Private),
-		GlobalSpace:    llvm.AddrSpace(amdgpu.Global),
-		WavefrontSize:  id.Processor.WavefrontSize(),
-		DeviceScope:    "agent",
-		Lockstep:       true,
-		StackAtomics:   true,
-		Structurises:   true,
-		MisfoldsSub:    true,
-		MisfoldsOr:     true,
-		SimulatesTraps: id.Processor.Generation == 11,
-		// At level 0, LLVM 22.1 reloads spilled lane masks from the wrong slot in loops.
-		LeastCodeGenLevel: 1,
-		// LLVM 22.1's SDWA peephole drops a sign extension that it folds into a float instruction.
-		Options:     []string{"-amdgpu-sdwa-peephole=false"},
-		ModuleFlags: map[string]int64{"amdhsa_code_object_version": codeObjectVersion},
-		BlockLimit: func(threads uint32) (string, string) {
-			return "amdgpu-flat-work-group-size", fmt.Sprintf("1,%d", threads)
-		},
-	}, nil
+// A MathLibrary is a vendor's own libm.
+type MathLibrary struct {
+	// Title names the library for people.
+	Title string
+	// Symbol gives the library's name for the C function stem, or for its float form.
+	Symbol func(stem string, single bool) string
+	// CName gives the C function that a symbol of the library stands for, or "".
+	CName func(symbol string) string
+	// Option, if set, gives the value of a constant by which the library is configured.
+	Option func(symbol string) (value int64, known bool, err error)
 }
 
-// NVPTX describes an sm processor.
-func NVPTX(arch string) (*Traits, error) {
-	processor, ok := nvptx.Lookup(arch)
-	if !ok {
-		return nil, fmt.Errorf("unknown NVIDIA GPU %q", arch)
-	}
-	return &Traits{
-		Name:          arch,
-		Spec:          llvm.MachineSpec{Backend: "NVPTX", Triple: nvptx.Triple, Processor: arch, Feature: processor.PTX.Feature()},
-		GPU:           true,
-		KernelConv:    llvm.PTXKernel,
-		WavefrontSize: nvptx.WarpSize,
-		DeviceScope:   "device",
-		DynamicSlots:  true,
-		TextOnly:      true,
-		// LLVM 22 can't select conversions between i128 and floats for NVPTX.
-		Options: []string{"-expand-fp-convert-bits=64"},
-		BlockLimit: func(threads uint32) (string, string) {
-			return "nvvm.maxntid", fmt.Sprint(threads)
-		},
-	}, nil
-}
+// Needs says whether a workaround is in force.
+func (t *Traits) Needs(name workaround.Name) bool { return t.Workarounds[name] }
 
-// CPU describes the CPU device.
+// CPU describes the host, and so the CPU device.
 func CPU(triple string) *Traits {
-	return &Traits{Name: "x86_64", Spec: llvm.MachineSpec{Backend: "X86", Triple: triple, Processor: "x86-64"}}
+	return &Traits{Name: "x86_64", Spec: llvm.MachineSpec{Backend: "X86", Triple: triple, Processor: "x86-64"}, CodeKind: llvm.Object}
 }
 
 // Machine makes the target's code generator.
@@ -147,7 +102,13 @@ func (t *Traits) Suits(triple string) bool {
 	return strings.HasPrefix(triple, arch)
 }
 
-// IsGPUTriple says whether a triple is one of a GPU vendor.
+// IsGPUTriple says whether a triple is that of any GPU vendor, not only of this one.
+func (t *Traits) IsGPUTriple(triple string) bool {
+	arch, _, _ := strings.Cut(triple, "-")
+	return slices.Contains(t.GPUVendors, arch)
+}
+
+// IsGPUTriple is the method of the same name, for callers with no traits.
 func IsGPUTriple(triple string) bool {
 	return strings.HasPrefix(triple, "amdgcn") || strings.HasPrefix(triple, "nvptx")
 }

@@ -112,6 +112,7 @@ type Options struct {
 	// PrefixMaps holds the values of -ffile-prefix-map and -fdebug-prefix-map.
 	PrefixMaps      []string
 	ModuleDir       string
+	Passes          device.PassOptions
 	CUDAPath, Ptxas string
 	ROCmPath        string
 	// VendorMath asks for libdevice and OCML.

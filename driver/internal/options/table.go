@@ -74,6 +74,10 @@ var table = []flag{
 		usage: "-Xoffload-linker[-TRIPLE] ARG", help: "pass ARG to the linker of AMDGPU and CPU images"},
 	{names: "-Xcuda-ptxas", form: separate, own: true, set: func(o *Options, v value) { o.PtxasArgs = append(o.PtxasArgs, v.text) },
 		usage: "-Xcuda-ptxas ARG", help: "pass ARG to ptxas"},
+	{names: "--offload-verify-each", own: true, set: func(o *Options, _ value) { o.Passes.VerifyEach = true }},
+	{names: "--offload-no-workaround=", form: joined, own: true, set: func(o *Options, v value) {
+		o.Passes.NoWorkarounds = append(o.Passes.NoWorkarounds, strings.Split(v.text, ",")...)
+	}},
 	{names: "--ptxas-path=", form: joined, own: true, set: func(o *Options, v value) { o.Ptxas = v.text },
 		usage: "--ptxas-path=FILE", help: "the ptxas that makes cubins"},
 	{names: "--cuda-path=", form: joined, own: true, set: func(o *Options, v value) { o.CUDAPath = v.text },

@@ -45,7 +45,7 @@ func (b Builder) Call(fn Value, args ...Value) Value {
 	return inst
 }
 
-// Alloca makes a stack slot in the module's stack address space. A count of 0
+// Alloca makes a variable in the module's stack address space. A count of 0
 // means one element.
 func (b Builder) Alloca(t Type, count Value) Value {
 	if count == 0 {
@@ -126,8 +126,23 @@ func (b Builder) Select(condition, yes, no Value) Value {
 // Freeze gives v, or some fixed value if v is undefined or poison.
 func (b Builder) Freeze(v Value) Value { return b.named("LLVMBuildFreeze", uintptr(v)) }
 
-// Phi makes a phi with no edges yet.
-func (b Builder) Phi(t Type) Value { return b.named("LLVMBuildPhi", uintptr(t)) }
+// Phi adds a phi with no edges yet to the builder's block, wherever in that the builder is:
+// after the block's other phis, and ahead of all debug records, which a phi may not carry.
+func (b Builder) Phi(t Type) Value {
+	block := Block(call("LLVMGetInsertBlock", b.handle))
+	next := block.First()
+	for next != 0 && next.Opcode() == Phi {
+		next = next.Next()
+	}
+	if next == 0 {
+		return b.named("LLVMBuildPhi", uintptr(t))
+	}
+	own := Builder{call("LLVMCreateBuilderInContext", process.context)}
+	defer call("LLVMDisposeBuilder", own.handle)
+	call("LLVMPositionBuilderBeforeInstrAndDbgRecords", own.handle, uintptr(next))
+	call("LLVMSetCurrentDebugLocation2", own.handle, call("LLVMGetCurrentDebugLocation2", b.handle))
+	return own.named("LLVMBuildPhi", uintptr(t))
+}
 
 // Lane reads an element of a vector.
 func (b Builder) Lane(vector Value, i int) Value {

@@ -42,7 +42,7 @@ func Open(path string) error {
 		return fmt.Errorf("can't load LLVM: %w\nnote: install it with: %s", err, toolchain.InstallLLVM)
 	}
 	if _, err := purego.Dlsym(library, "LLVMParseIRInContext2"); err != nil {
-		return fmt.Errorf("%s is older than LLVM 22\nnote: install that with: %s", path, toolchain.InstallLLVM)
+		return fmt.Errorf("%s is older than LLVM %s\nnote: install that with: %s", path, toolchain.LLVMVersion, toolchain.InstallLLVM)
 	}
 	process.library = library
 	process.symbols = map[string]uintptr{}
@@ -124,6 +124,11 @@ func call(name string, args ...uintptr) uintptr {
 		process.symbols[name] = address
 	}
 	return invoke(address, args)
+}
+
+func exists(name string) bool {
+	_, err := purego.Dlsym(process.library, name)
+	return err == nil
 }
 
 // callInt is call for a 32-bit result, whose register's upper half is garbage.

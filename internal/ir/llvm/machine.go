@@ -11,7 +11,7 @@ type Machine uintptr
 
 // MachineSpec describes a Machine.
 type MachineSpec struct {
-	// Backend is LLVM's name for the target: AMDGPU, NVPTX or X86.
+	// Backend is LLVM's name for the target, as in X86.
 	Backend                    string
 	Triple, Processor, Feature string
 	// OptLevel is 0 to 3.
@@ -20,12 +20,11 @@ type MachineSpec struct {
 
 // NewMachine makes a machine for position-independent code.
 func NewMachine(spec MachineSpec) (Machine, error) {
-	parts := []string{"TargetInfo", "Target", "TargetMC", "AsmPrinter"}
-	if spec.Backend != "NVPTX" {
-		parts = append(parts, "AsmParser")
-	}
-	for _, part := range parts {
-		call("LLVMInitialize" + spec.Backend + part)
+	// Not every back end has every part. One that LLVM lacks altogether fails the look-up below.
+	for _, part := range []string{"TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"} {
+		if name := "LLVMInitialize" + spec.Backend + part; exists(name) {
+			call(name)
+		}
 	}
 	var target, message uintptr
 	if callBool("LLVMGetTargetFromTriple", uintptr(text(spec.Triple)), uintptr(unsafe.Pointer(&target)), uintptr(unsafe.Pointer(&message))) {
@@ -70,4 +69,21 @@ func (t Machine) Emit(m Module, kind FileKind) ([]byte, error) {
 		return nil, errors.New(takeMessage(message))
 	}
 	return takeBuffer(buffer), reportedError()
+}
+
+// RunBackEnd runs the back end's passes on IR, up to the one named, and leaves their result in m.
+func (t Machine) RunBackEnd(m Module, last string) error {
+	SetOptions("-stop-after=" + last)
+	defer SetOptions("-stop-after=")
+	_, err := t.Emit(m, Assembly)
+	return err
+}
+
+// EmitAfter is Emit for a module that RunBackEnd has taken as far as done, which may be empty.
+func (t Machine) EmitAfter(m Module, kind FileKind, done string) ([]byte, error) {
+	if done != "" {
+		SetOptions("-start-after=" + done)
+		defer SetOptions("-start-after=")
+	}
+	return t.Emit(m, kind)
 }

@@ -1,4 +1,4 @@
-package link
+package codegen
 
 import (
 	"slices"
@@ -7,29 +7,29 @@ import (
 
 	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/device/internal/target"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
-// showSynchronisation keeps what orders threads visible in the machine code of the
+// ShowSynchronisation keeps what orders threads visible in the machine code of the
 // AMD processors that are emulated, so that offcc check does not take it for races.
-func showSynchronisation(m llvm.Module, t *target.Traits) {
-	if !isEmulated(t.Spec.Processor) {
-		return
-	}
+var ShowSynchronisation = pass.Pass{Name: "show-synchronisation", When: isEmulated, Run: showSynchronisation}
+
+func showSynchronisation(u *pass.Unit) error {
+	m := u.Module
 	// An atomic load or store may become a plain instruction. LLVM's !pcsections
 	// would list it, but is lost whenever an operand needs a copy first.
 	const mark = "0:\n.pushsection " + amdgpu.AtomicsSection + `,"a",@progbits` + "\n.long 0b-.\n.popsection"
 	private := llvm.AddrSpace(amdgpu.Private)
 	for _, fn := range ir.Definitions(m) {
-		_, most, _ := strings.Cut(attrText(fn, "amdgpu-flat-work-group-size"), ",")
+		_, most, _ := strings.Cut(attrText(fn, blockLimitAttr), ",")
 		threads, err := strconv.Atoi(most)
 		for _, inst := range fn.Instructions() {
 			switch op := inst.Opcode(); {
 			case op == llvm.Load && inst.IsAtomicOrVolatile() && inst.Operand(0).Type().Space() != private,
 				op == llvm.Store && inst.IsAtomicOrVolatile() && inst.Operand(1).Type().Space() != private:
 				llvm.Before(inst).Assembly(mark)
-			case op == llvm.Call && err == nil && threads <= int(t.WavefrontSize) && inst.CalleeName() == "llvm.amdgcn.s.barrier":
+			case op == llvm.Call && err == nil && threads <= int(u.Target.WavefrontSize) && inst.CalleeName() == "llvm.amdgcn.s.barrier":
 				// LLVM drops the barriers of a lone wavefront, which hardware passes at once.
 				llvm.Before(inst).Assembly("s_barrier").AddAttrs(llvm.OnFunction, llvm.NewAttr("convergent"))
 				inst.Delete()
@@ -39,10 +39,11 @@ func showSynchronisation(m llvm.Module, t *target.Traits) {
 			}
 		}
 	}
+	return nil
 }
 
-func isEmulated(processor string) bool {
-	return slices.Contains([]string{"gfx90a", "gfx942", "gfx9-4-generic", "gfx1100", "gfx11-generic"}, processor)
+func isEmulated(u *pass.Unit) bool {
+	return slices.Contains([]string{"gfx90a", "gfx942", "gfx9-4-generic", "gfx1100", "gfx11-generic"}, processor(u).Name)
 }
 
 func attrText(fn llvm.Value, name string) string {

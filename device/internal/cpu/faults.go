@@ -1,24 +1,35 @@
-package link
+package cpu
 
 import (
-	"fmt"
-
 	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
-// faultStub jumps to the host runtime's function of the same name, without touching a
-// register. An older runtime lacks it, and the stub then runs one instruction instead.
-const faultStub = `
-.weak %[1]s
-.pushsection .text
-%[1]s.stub:
-	cmpq $0, %[1]s@GOTPCREL(%%rip)
-	je 1f
-	jmp *%[1]s@GOTPCREL(%%rip)
-1:	%[2]s
-.popsection
-`
+// ReportFaults has a CPU image tell the runtime of a trap, or of a frame that would
+// overflow the stack. Either would otherwise be a signal, and those are the program's.
+var ReportFaults = pass.Pass{Name: "report-faults", Run: reportFaults}
+
+func reportFaults(u *pass.Unit) error {
+	m := u.Module
+	// The loader finds them in the program, which the image's link does not see.
+	m.AppendAssembly(".weak " + trapHandler + ", " + stackChecker + ", " + stackFloor)
+	for _, trap := range ir.Calls(m, "llvm.trap") {
+		trap.AddAttrs(llvm.OnFunction, llvm.StringAttr("trap-func-name", trapHandler))
+	}
+	for _, node := range ir.NewGraph(m, "").Nodes {
+		fn := node.Function
+		if fn.Attr(llvm.OnFunction, "probe-stack") != 0 {
+			continue
+		}
+		// LLVM probes a frame of a page or more, and each array of variable length.
+		fn.AddAttrs(llvm.OnFunction, llvm.StringAttr("probe-stack", stackChecker))
+		if node.IsRecursive() {
+			checkBeforeCalls(fn)
+		}
+	}
+	return nil
+}
 
 // The symbols of liboffcc's faults.c.
 const (
@@ -27,26 +38,6 @@ const (
 	stackFloor   = "__offcc_cpu_stack_floor"
 )
 
-// reportFaults has a CPU image tell the runtime of a trap, or of a frame that would
-// overflow the stack. Either would otherwise be a signal, and those are the program's.
-func reportFaults(m llvm.Module) {
-	m.AppendAssembly(fmt.Sprintf(faultStub, trapHandler, "ud2") + fmt.Sprintf(faultStub, stackChecker, "ret") + ".weak " + stackFloor)
-	for _, trap := range ir.Calls(m, "llvm.trap") {
-		trap.AddAttrs(llvm.OnFunction, llvm.StringAttr("trap-func-name", trapHandler+".stub"))
-	}
-	for _, node := range ir.NewGraph(m, "").Nodes {
-		fn := node.Function
-		if fn.Attr(llvm.OnFunction, "probe-stack") != 0 {
-			continue
-		}
-		// LLVM probes a frame of a page or more, and each array of variable length.
-		fn.AddAttrs(llvm.OnFunction, llvm.StringAttr("probe-stack", stackChecker+".stub"))
-		if node.IsRecursive() {
-			checkBeforeCalls(fn)
-		}
-	}
-}
-
 // floorCheck calls the checker only when the stack is below the thread's floor: a call
 // for each small frame would double the time of a recursion. The probe-stack attribute
 // keeps the function from using the red zone, which this call would overwrite.
@@ -54,7 +45,7 @@ const floorCheck = `movq ` + stackFloor + `@GOTTPOFF(%rip), %rax
 	cmpq %fs:(%rax), %rsp
 	jae 1f
 	xorl %eax, %eax
-	call ` + stackChecker + `.stub
+	call ` + stackChecker + `@PLT
 1:`
 
 func checkBeforeCalls(fn llvm.Value) {

@@ -1,0 +1,58 @@
+package codegen
+
+import (
+	"slices"
+
+	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/device/internal/workaround"
+	"github.com/offcc/offcc/internal/ir/llvm"
+)
+
+// StartBackEnd runs the back end up to StructurizeCFG. The two passes that follow
+// add blocks, which the back end's early passes would merge away.
+var StartBackEnd = pass.Pass{Name: "start-back-end", VerifyFirst: true, Run: startBackEnd, When: func(u *pass.Unit) bool {
+	return u.Target.Needs(workaround.StructurizeHoist) || u.Target.Needs(workaround.BranchSCC)
+}}
+
+func startBackEnd(u *pass.Unit) error {
+	machine, err := u.Machine()
+	if err != nil {
+		return err
+	}
+	// The last pass before StructurizeCFG that can be named and can move instructions.
+	u.BackEndDone = "amdgpu-unify-divergent-exit-nodes"
+	return machine.RunBackEnd(u.Module, u.BackEndDone)
+}
+
+func phisOf(block llvm.Block) []llvm.Value {
+	var phis []llvm.Value
+	for inst := block.First(); inst.Opcode() == llvm.Phi; inst = inst.Next() {
+		phis = append(phis, inst)
+	}
+	return phis
+}
+
+// moveBranchOn moves a block's branch to a new block after it, and returns the branch.
+func moveBranchOn(from llvm.Block) llvm.Value {
+	branch, successors := from.Terminator(), from.Successors()
+	guard := from.Function().AddBlock("guard")
+	guard.MoveAfter(from)
+	llvm.Before(branch).Jump(guard)
+	branch.MoveToEnd(guard)
+	for _, to := range slices.Compact(successors) {
+		// The C API can't change a phi's blocks, so each is made again.
+		for _, old := range phisOf(to) {
+			phi := llvm.Before(old).Phi(old.Type())
+			for i, value := range old.Operands() {
+				source := old.IncomingBlock(i)
+				if source == from {
+					source = guard
+				}
+				phi.AddIncoming(value, source)
+			}
+			ir.Replace(old, phi)
+		}
+	}
+	return branch
+}

@@ -1,0 +1,99 @@
+// Package workaround lists the faults of LLVM that offcc works around.
+//
+// Code asks whether a workaround is needed, and never which LLVM it has. Each
+// row has a reproducer, testdata/script/workaround_NAME.txt, that fails without
+// it. The table is never written to, so the package is safe for concurrent use.
+package workaround
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/offcc/offcc/internal/build/toolchain"
+)
+
+// A Name is how --offload-no-workaround spells a workaround.
+type Name string
+
+// The workarounds. docs/contributing/workarounds.md describes each fault.
+const (
+	FastRegalloc       Name = "fast-regalloc"
+	WideOr             Name = "wide-or"
+	StructurizeHoist   Name = "structurize-hoist"
+	DynamicAlloca      Name = "dynamic-alloca"
+	LateAlloca         Name = "late-alloca"
+	BranchSCC          Name = "branch-scc"
+	SDWASignExtension  Name = "sdwa-sign-extension"
+	ZeroMinuend        Name = "zero-minuend"
+	True16Copies       Name = "true16-copies"
+	TrapEndsBlock      Name = "trap-ends-block"
+	ReductionAlignment Name = "reduction-alignment"
+	AllocaInLoop       Name = "alloca-in-loop"
+	QuoteInPath        Name = "quote-in-path"
+	WideConversion     Name = "wide-conversion"
+	HalfVariable       Name = "half-variable"
+	SlowOpenMPOpt      Name = "slow-openmp-opt"
+)
+
+// A Row is one workaround.
+type Row struct {
+	Name Name
+	// Vendor is the first word of a triple, or empty for all vendors.
+	Vendor string
+	LLVM   Versions
+	// Pass holds the workaround. It is empty for one that only sets an option.
+	Pass string
+}
+
+// Versions is a range of LLVM's major versions. It stays open, with Last 0,
+// until the reproducer has been seen to pass on a later one.
+type Versions struct{ First, Last int }
+
+func (v Versions) has(version int) bool {
+	return v.First <= version && (v.Last == 0 || version <= v.Last)
+}
+
+// Table has every workaround.
+var Table = []Row{
+	{FastRegalloc, "amdgcn", Versions{First: 22}, ""},
+	{WideOr, "amdgcn", Versions{First: 22}, "split-wide-ors"},
+	{StructurizeHoist, "amdgcn", Versions{First: 22}, "guard-phis"},
+	{DynamicAlloca, "amdgcn", Versions{First: 22}, "lower-openmp"},
+	{LateAlloca, "amdgcn", Versions{First: 22}, "hoist-allocas"},
+	{BranchSCC, "amdgcn", Versions{First: 22}, "shield-branches"},
+	{SDWASignExtension, "amdgcn", Versions{First: 22}, ""},
+	{ZeroMinuend, "amdgcn", Versions{First: 22}, "fence-zero-minuends"},
+	{True16Copies, "amdgcn", Versions{First: 22}, ""},
+	{TrapEndsBlock, "amdgcn", Versions{First: 22}, "pad-traps"},
+	{ReductionAlignment, "", Versions{First: 22}, "lower-openmp"},
+	{AllocaInLoop, "", Versions{First: 22}, "lower-openmp"},
+	{QuoteInPath, "nvptx64", Versions{First: 22}, "respell-paths"},
+	{WideConversion, "nvptx64", Versions{First: 22}, ""},
+	{HalfVariable, "nvptx64", Versions{First: 22}, "wrap-halves"},
+	{SlowOpenMPOpt, "x86_64", Versions{First: 22}, ""},
+}
+
+// A Set says which workarounds are in force.
+type Set map[Name]bool
+
+// For gives the workarounds that a vendor needs with offcc's LLVM, but for those named in without.
+func For(vendor string, without []string) Set {
+	// The version is a constant, and a number.
+	version, _ := strconv.Atoi(toolchain.LLVMVersion)
+	set := Set{}
+	for _, row := range Table {
+		if (row.Vendor == "" || row.Vendor == vendor) && row.LLVM.has(version) && !slices.Contains(without, string(row.Name)) {
+			set[row.Name] = true
+		}
+	}
+	return set
+}
+
+// Names lists the workarounds.
+func Names() []string {
+	names := make([]string, len(Table))
+	for i, row := range Table {
+		names[i] = string(row.Name)
+	}
+	return names
+}
