@@ -11,6 +11,7 @@ var _ emu.Spinner = (*warp)(nil)
 // A snapshot is all that decides what a strand does next, but for memory that others see.
 type snapshot struct {
 	lanes laneMask
+	depth int
 	// calls has the place in each frame, and state their registers and then the stack.
 	calls []site
 	state []vector
@@ -26,11 +27,12 @@ func (w *warp) describeStrand() (calls []site, state [][]vector) {
 
 func (w *warp) takeSnapshot() snapshot {
 	calls, state := w.describeStrand()
-	return snapshot{w.lanes, calls, slices.Concat(state...)}
+	return snapshot{w.lanes, w.frame.depth, calls, slices.Concat(state...)}
 }
 
 func (w *warp) isBackAt(s snapshot) bool {
-	if w.lanes != s.lanes || (site{w.frame.function, w.pc}) != s.calls[0] {
+	// Comparing depths first keeps a deep recursion from being walked at every call.
+	if w.lanes != s.lanes || w.frame.depth != s.depth || (site{w.frame.function, w.pc}) != s.calls[0] {
 		return false
 	}
 	calls, state := w.describeStrand()
