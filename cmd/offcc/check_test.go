@@ -15,12 +15,10 @@ import (
 	"testing"
 
 	"github.com/offcc/offcc/internal/testing/testbuild"
+	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
-var (
-	checkAll  = flag.Bool("check-all", false, "check every faulty and every correct program at both levels")
-	checkArch = flag.String("check-arch", "gfx90a", "the AMD processor to check on")
-)
+var checkArch = flag.String("check-arch", "gfx90a", "the AMD processor to check on")
 
 var emulators = []string{"emu:amdgcn", "emu:nvptx"}
 
@@ -82,7 +80,7 @@ func atLevels(t *testing.T, source string, usual []string, test func(t *testing.
 		t.Fatal(err)
 	}
 	for _, level := range []string{"-O0", "-O2"} {
-		if *checkAll || slices.Contains(usual, level) {
+		if testtool.Full() || slices.Contains(usual, level) {
 			t.Run(filepath.Base(source)+level, func(t *testing.T) {
 				t.Parallel()
 				test(t, buildChecked(t, source, level), level, string(text))

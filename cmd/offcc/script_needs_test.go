@@ -14,9 +14,10 @@ import (
 	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
-// machineConditions are those of the scripts' conditions that are not testscript's own.
-var machineConditions = map[string]func() bool{
-	"gpu": sync.OnceValue(func() bool { return len(localGPUs()) > 0 }),
+// conditions are those that scripts may use beside testscript's own.
+var conditions = map[string]func() bool{
+	"full": testtool.Full,
+	"gpu":  sync.OnceValue(func() bool { return len(localGPUs()) > 0 }),
 	"setid": sync.OnceValue(func() bool {
 		return exec.Command("setpriv", "--reuid=65534", "--regid=65533", "--keep-groups", "--inh-caps=+dac_override,+setgid", "--ambient-caps=+dac_override,+setgid", "true").Run() == nil
 	}),
@@ -26,7 +27,7 @@ var machineConditions = map[string]func() bool{
 }
 
 func condition(name string) (bool, error) {
-	holds, known := machineConditions[name]
+	holds, known := conditions[name]
 	if !known {
 		return false, fmt.Errorf("unknown condition %q", name)
 	}
@@ -44,7 +45,8 @@ func TestScriptNeeds(t *testing.T) {
 			t.Fatal(err)
 		}
 		commands, _, _ := strings.Cut(string(text), "\n-- ")
-		seen := map[string]bool{"gpu": true} // A script has lines for both answers.
+		// Scripts have lines for both answers to the first, and the second only widens a sample.
+		seen := map[string]bool{"gpu": true, "full": true}
 		for _, match := range guard.FindAllStringSubmatch(commands, -1) {
 			need := match[1]
 			if seen[need] || match[2] == "skip" {

@@ -53,7 +53,7 @@ func Build(sources fs.FS, dir string, run func(*exec.Cmd) error) (err error) {
 	b := builder{work: work, run: run}
 	// The first tag tells valgrind about Go's stacks and heap. Go's build ID would differ with the folder.
 	if err := b.runAll(
-		[]string{"go", "build", "-buildmode=c-archive", "-tags=valgrind,rtbuild", "-trimpath", "-buildvcs=false", "-ldflags=-w -buildid=", "-o", "go.a", "./runtime/cmd/liboffcc"},
+		[]string{"go", "build", "-buildmode=c-archive", "-tags=valgrind,rtbuild", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags=-w -buildid=", "-o", "go.a", "./runtime/cmd/liboffcc"},
 		[]string{"ar", "x", "go.a"},
 	); err != nil {
 		return err
@@ -137,7 +137,9 @@ func compiler() string {
 // environment keeps the settings of the user's own build away from the runtime's.
 func environment() []string {
 	return append(toolchain.RuntimeEnvironment(), "CC="+compiler(), "CGO_ENABLED=1", "CGO_CFLAGS=-O2", "CGO_CPPFLAGS=", "CGO_LDFLAGS=-O2",
-		"GOOS=linux", "GOARCH=amd64", "GOAMD64=v1", "GOFLAGS=-mod=mod", "GOWORK=off")
+		"GOOS=linux", "GOARCH=amd64", "GOAMD64=v1", "GOFLAGS=-mod=mod", "GOWORK=off",
+		// Go's compiler spends a third of its time collecting garbage, by default.
+		"GOGC=400")
 }
 
 // writeExportList also checks that objcopy renamed Go's two symbols: the shim

@@ -46,7 +46,7 @@ func Env(t testing.TB) []string {
 	t.Helper()
 	return []string{
 		"PATH=" + filepath.Dir(Offcc(t)) + string(filepath.ListSeparator) + os.Getenv("PATH"),
-		"OFFCC_RUNTIMES=" + toolchain.OpenStore().Dir, "OFFCC_CACHE=off", "OMP_TARGET_OFFLOAD=mandatory", "MAKEFLAGS=",
+		"OFFCC_RUNTIMES=" + toolchain.OpenStore().Dir, "OFFCC_CACHE=off", "OMP_TARGET_OFFLOAD=mandatory", "MAKEFLAGS=", "GOGC=",
 	}
 }
 

@@ -12,6 +12,9 @@ import (
 	"github.com/offcc/offcc/internal/build/toolchain"
 )
 
+// Full says to run the whole of each matrix of programs, levels and devices, as make test-full does, and not a sample.
+func Full() bool { return os.Getenv("OFFCC_TEST_FULL") != "" }
+
 // LLVM gives the path of one of LLVM's programs, which every test machine has.
 func LLVM(t testing.TB, name string) string {
 	t.Helper()

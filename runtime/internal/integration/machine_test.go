@@ -1,7 +1,6 @@
 package integration
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,8 +14,6 @@ import (
 	"github.com/offcc/offcc/internal/testing/testbuild"
 	"github.com/offcc/offcc/runtime/internal/standin"
 )
-
-var full = flag.Bool("full", false, "run every program at every level on every machine, and compile for every architecture")
 
 // runLimit only turns a hang into a failure.
 const runLimit = 5 * time.Minute

@@ -1,8 +1,8 @@
 package integration
 
 import (
+	"crypto/sha256"
 	"debug/elf"
-	"hash/crc32"
 	"slices"
 	"strings"
 	"testing"
@@ -17,24 +17,61 @@ import (
 
 const mainLevel = "-O2"
 
-// sample gives the machines for one build. Compiling is what costs, so by
-// default a program runs everywhere at the main level, and at each of the others
-// on the machines of one architecture, which its name picks.
+var levels = []string{"-O0", mainLevel, "-O2 -g"}
+
+// sample gives the machines for one build, if any. Compiling is what costs, so by
+// default a program runs at the main level on one architecture of each vendor, and
+// at one other level on one architecture. Its name picks them.
 func sample(program, level string) []machine {
-	if *full || level == mainLevel {
+	if testtool.Full() {
 		return machines
 	}
-	archs := archsOf(machines)
-	arch := archs[crc32.ChecksumIEEE([]byte(program+level))%uint32(len(archs))]
-	return slices.DeleteFunc(slices.Clone(machines), func(m machine) bool { return m.arch != arch })
+	pick := func(prefix string, from []string) string {
+		from = slices.DeleteFunc(slices.Clone(from), func(s string) bool { return !strings.HasPrefix(s, prefix) })
+		sum := sha256.Sum256([]byte(program + " " + prefix))
+		return from[int(sum[0])%len(from)]
+	}
+	all := archsOf(machines)
+	var archs []string
+	switch level {
+	case mainLevel:
+		archs = []string{"x86_64", pick("gfx", all), pick("sm_", all)}
+	case pick("-O", []string{"-O0", "-O2 -g"}):
+		archs = []string{pick("", all)}
+	}
+	return slices.DeleteFunc(slices.Clone(machines), func(m machine) bool { return !slices.Contains(archs, m.arch) })
+}
+
+func TestSampleCoversEveryMachineAndLevel(t *testing.T) {
+	ran := map[string]bool{}
+	for _, p := range listPrograms(t) {
+		for _, level := range levels {
+			for _, m := range sample(p.Name, level) {
+				ran[m.String()+level], ran[level] = true, true
+			}
+		}
+	}
+	wanted := slices.Clone(levels)
+	for _, m := range machines {
+		wanted = append(wanted, m.String()+mainLevel)
+	}
+	for _, want := range wanted {
+		if !ran[want] {
+			t.Errorf("no program runs as %s", want)
+		}
+	}
 }
 
 func TestPrograms(t *testing.T) {
+	t.Parallel()
 	for _, p := range listPrograms(t) {
-		for _, level := range []string{"-O0", mainLevel, "-O2 -g"} {
+		for _, level := range levels {
+			chosen := sample(p.Name, level)
+			if len(chosen) == 0 {
+				continue
+			}
 			t.Run(p.Name+"/"+strings.ReplaceAll(level, " ", ""), func(t *testing.T) {
 				t.Parallel()
-				chosen := sample(p.Name, level)
 				program := build(t, p, level, archsOf(chosen))
 				for _, m := range chosen {
 					t.Run(m.String(), func(t *testing.T) { m.check(t, program, p.Output, 1) })
@@ -109,7 +146,7 @@ func TestArchitecturesCompile(t *testing.T) {
 	t.Parallel()
 	archs := []string{"gfx900", "gfx950", "gfx1010", "gfx1201", "gfx1250", "gfx10-3-generic", "sm_70", "sm_90a", "sm_120f"}
 	names, levels := []string{"saxpy"}, []string{mainLevel}
-	if *full {
+	if testtool.Full() {
 		archs = slices.Concat(amdgpu.Names(), nvptx.Names())
 		names, levels = []string{"saxpy", "generic", "print", "mathlib"}, []string{"-O0", mainLevel}
 	}

@@ -26,9 +26,11 @@ import (
 	"github.com/offcc/offcc/runtime/internal/hsa"
 )
 
+const defaultKernels = 4
+
 var (
 	firstSeed   = flag.Uint64("seed", 1, "seed of the first kernel")
-	kernelCount = flag.Uint64("kernels", 4, "number of kernels")
+	kernelCount = flag.Uint64("kernels", defaultKernels, "number of kernels")
 	only        = flag.String("only", "", "regular expression for the targets to run, such as gfx90a-O2")
 	keep        = flag.String("keep", "", "folder that gets the source of each kernel that fails")
 	cache       = flag.String("cache", "", "absolute path of a folder that keeps compiled kernels, for a quick run after a fix")
@@ -264,9 +266,11 @@ func TestEmulatorsAgreeWithHost(t *testing.T) {
 				kernels = append(kernels, Generate(s))
 			}
 			want := runOnHost(t, kernels)
-			for _, g := range targets() {
-				for _, level := range []string{"-O0", "-O2"} {
-					if selected.MatchString(g.arch + level) {
+			for i, g := range targets() {
+				for j, level := range []string{"-O0", "-O2"} {
+					// With no flag to say otherwise, the targets take the levels in turn.
+					sampled := (i+j)%2 == 1 || *only != "" || *kernelCount != defaultKernels || testtool.Full()
+					if sampled && selected.MatchString(g.arch+level) {
 						agreed[g.arch+level] += g.compare(t, kernels, level, want)
 					}
 				}
