@@ -40,7 +40,8 @@ func (s *source) directive(line int) string {
 	return ""
 }
 
-// isScaffolding recognises a line whose code is the compiler's, and differs between devices: a directive or a lone brace.
+// isScaffolding recognises a directive or a lone brace. The code on such a line
+// is the compiler's own, and differs between devices.
 func (s *source) isScaffolding(line int) bool {
 	return s.trimmed(line) == "{" || s.trimmed(line) == "}" || s.directive(line) != ""
 }

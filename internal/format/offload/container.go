@@ -130,7 +130,7 @@ func decodeOne(data []byte) (*Image, int, error) {
 		return nil, 0, fmt.Errorf("%w: the header is cut short", ErrDamaged)
 	}
 	if version := le.Uint32(data[4:]); version != containerVersion {
-		return nil, 0, fmt.Errorf("offload container has version %d, and offcc reads version %d: rebuild the file with offcc or clang 22", version, containerVersion)
+		return nil, 0, fmt.Errorf("offload container has version %d, and offcc reads version %d: rebuild the file with offcc, or with the clang that offcc uses", version, containerVersion)
 	}
 	size := le.Uint64(data[8:])
 	if size < headerSize+entrySize || size > uint64(len(data)) {

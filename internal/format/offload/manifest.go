@@ -106,7 +106,7 @@ func DecodeManifest(text []byte) (*Manifest, error) {
 	}
 	// A later version may give any other field another type, which is no damage.
 	m := new(Manifest)
-	// The decoder would grow a long list a quarter at a time, which allocates it five times over.
+	// Reserve the list first: growing it step by step would allocate five times its size.
 	m.Kernels = slices.Grow(m.Kernels, countKernels(text))
 	err := json.Unmarshal(text, m)
 	if m.Version > ManifestVersion {
@@ -121,7 +121,7 @@ func DecodeManifest(text []byte) (*Manifest, error) {
 	return m, nil
 }
 
-// countKernels does without bytes.Count, which reads past a short pattern, to valgrind's alarm.
+// countKernels avoids bytes.Count, which reads past a short pattern and so makes valgrind complain.
 func countKernels(text []byte) (count int) {
 	const key = `"mode":`
 	for i := 0; i+len(key) <= len(text); i++ {

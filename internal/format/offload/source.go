@@ -9,11 +9,12 @@ import (
 type MapName struct {
 	// Expression is empty if the front end left it out.
 	Expression string
-	// Declared is "file:line:column". flang gives it even for the data behind a descriptor, which it doesn't name.
+	// Declared is "file:line:column". It may be set without an Expression: flang
+	// gives the data behind a descriptor a position and no name.
 	Declared string
 }
 
-// ParseMapName reads clang's ";expression;file;line;column;;", or flang 22's, which has the file first.
+// ParseMapName reads clang's ";expression;file;line;column;;", or flang's, which has the file first.
 func ParseMapName(text string) (name MapName) {
 	fields := strings.SplitN(text, ";", 6)
 	if len(fields) < 2 {
@@ -38,7 +39,7 @@ func isFortranFile(name string) bool {
 }
 
 // ParseIdent gives "file:line" for an ident_t's ";file;function;line;column;;", or
-// "" if the front end left them out. flang 22 names no file, so the function stands in.
+// "" if the front end left them out. flang names no file, so the function stands in.
 func ParseIdent(text string) string {
 	fields := strings.SplitN(text, ";", 5)
 	switch {

@@ -2,7 +2,7 @@ package offload
 
 import "testing"
 
-// The texts are as clang 22 and flang 22 write them.
+// The texts are as clang and flang write them.
 func TestSourceTexts(t *testing.T) {
 	for text, want := range map[string]MapName{
 		";a[0:n];dir/main.c;6;27;;":     {"a[0:n]", "dir/main.c:6:27"},

@@ -22,7 +22,7 @@ func (t *translator) instruction(f *function, i *instruction) []string {
 			return t.intrinsic(i)
 		}
 		if strings.HasPrefix(i.callee(), "@llvm.arm.neon.") {
-			// LLVM 22 crashes as it upgrades those that have since gained a parameter.
+			// Today's LLVM crashes as it upgrades those that have since gained a parameter.
 			t.fail(i.line, "NEON's intrinsics are not supported in this dialect")
 		}
 		text = t.call(i.call)

@@ -78,7 +78,7 @@ func (info *debugInfo) place(f *function) places {
 		for _, i := range b.instructions {
 			s = p.step(s, i)
 		}
-		// A jump out of a scope passes no region.end, so at a join the outermost scope is the true one.
+		// A jump out of a scope passes no region.end, so where paths join, the outermost scope holds.
 		for _, next := range successors(b, byName) {
 			if other, ok := entries[next]; !ok || s.nesting() <= other.nesting() {
 				entries[next] = s

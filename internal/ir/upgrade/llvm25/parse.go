@@ -23,9 +23,10 @@ type parser struct {
 	typeNames                             map[string]*irtext.Type
 }
 
-// Parse reads a module. Its error is an *irtext.Error, or ErrOtherDialect if it met
-// nothing peculiar to LLVM 2 before the first fault, or not even a typed pointer in the
-// whole text. What later versions print fails within its first lines, so the test is cheap.
+// Parse reads a module. Its error is an *irtext.Error or ErrOtherDialect. The
+// latter means that the text failed before anything peculiar to LLVM 2 was seen,
+// or has not even a typed pointer. Later versions' output fails within its first
+// lines, so Parse is a cheap test of the dialect.
 func Parse(text string) (*Module, error) {
 	p := &parser{Scanner: irtext.NewScanner(text), typeNames: map[string]*irtext.Type{}}
 	for !p.Done() {

@@ -1,6 +1,6 @@
 // Package respell changes the few things in the IR of LLVM 3.7 and later that
-// LLVM 22 no longer reads. It works on tokens, knows no more of the grammar than
-// it must, and keeps each line where it was. It has no state.
+// today's no longer reads. That text is not yet as today's LLVM prints it, so the
+// package works on tokens, and keeps each line where it was. It has no state.
 package respell
 
 import (
@@ -21,7 +21,8 @@ type respeller struct {
 	*irtext.Scanner
 	text  string
 	edits []edit
-	// hoisted has the new instructions of the current function's entry block, and names their results by text.
+	// hoisted has the new instructions of the current function's entry block.
+	// names maps the text of each to its result.
 	hoisted []string
 	names   map[string]string
 }
