@@ -3,7 +3,6 @@ package device
 import (
 	"slices"
 
-	"github.com/offcc/offcc/device/internal/debuginfo"
 	"github.com/offcc/offcc/device/internal/link"
 	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/device/internal/vendors"
@@ -16,7 +15,7 @@ func splitPasses() []pass.Pass {
 
 // linkPasses make one target's code from device IR.
 func linkPasses(v vendors.Vendor) []pass.Pass {
-	own := v.Passes()
+	own, dwarf := v.Passes(), v.DWARF()
 	return slices.Concat(
 		// Make one program, and find what the host can name in it.
 		[]pass.Pass{
@@ -51,10 +50,10 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			link.CheckCalls,
 		},
 		own.Linked,
+		dwarf.Linked,
 
 		// Optimise the whole, once.
 		[]pass.Pass{
-			debuginfo.InterimPrepare,
 			link.FindMissing,
 			link.Optimise,
 			link.ReportMissing,
@@ -63,13 +62,11 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 		own.Optimised,
 
 		// Generate code.
-		[]pass.Pass{
-			link.FinishManifest,
-			debuginfo.InterimFinish,
-		},
+		[]pass.Pass{link.FinishManifest},
+		dwarf.Final,
 		own.Final,
 		[]pass.Pass{link.GenerateCode},
 		own.Generated,
-		[]pass.Pass{debuginfo.InterimRepair},
+		dwarf.Generated,
 	)
 }

@@ -43,6 +43,9 @@ func (Vendor) Passes() pass.Stages {
 	return pass.Stages{Optimised: []pass.Pass{ReportFaults}}
 }
 
+// DWARF gives no passes: the CPU has one address space, and LLVM describes it well.
+func (Vendor) DWARF() pass.Stages { return pass.Stages{} }
+
 // FindMath gives nothing: the image uses the host's libm.
 func (Vendor) FindMath(target.Toolkits) (string, error) { return "", nil }
 

@@ -1,53 +1,31 @@
 package debuginfo
 
 import (
-	"encoding/hex"
 	"strings"
 	"testing"
+
+	"github.com/offcc/offcc/debug/expr"
+	"github.com/offcc/offcc/internal/ir/irtext"
 )
 
-// The inputs are what LLVM 22 writes for AMDGPU, in which register 0x41 is s33.
-func TestRepairOfFrameLocations(t *testing.T) {
-	const private = "lit5, swap, xderef"
-	function, kernel := frame{register: frameRegister}, frame{atZero: true}
+func TestSharedLocation(t *testing.T) {
+	at := func(offset, firstBit, bits uint64) SharedPiece {
+		return SharedPiece{Offset: offset, Fragment: irtext.Fragment{Offset: firstBit, Bits: bits}}
+	}
 	for _, c := range []struct {
-		name       string
-		frame      frame
-		code, want string
+		name   string
+		pieces []SharedPiece
+		want   string
 	}{
-		{"a slot", function, "9108", "fbreg +8, " + private},
-		{"a slot by its register", function, "924108", "fbreg +8, " + private},
-		{"a pointer to a slot", function, "91089f", "fbreg +8, stack_value"},
-		{"a spilled value in a sum", function, "9108940423019f", "fbreg +8, lit5, swap, xderef_size 0x4, plus_uconst 0x1, stack_value"},
-		{"a generic pointer in a slot", function, "910806311618", "fbreg +8, " + private + ", lit1, swap, xderef"},
-		{"a global pointer in a slot", function, "910806301618", "fbreg +8, " + private},
-		{"half spilled", function, "908014930491109304", "regx 0xa00, piece 0x4, fbreg +16, " + private + ", piece 0x4"},
-		{"memory of unknown space", function, "92801400", ""},
-		{"a load from an unknown space", function, "92801400069f", ""},
-		{"a piece of unknown space", function, "9280140093049081149304", "piece 0x4, regx 0xa01, piece 0x4"},
-		{"the stack pointer, which is scaled too", function, "9240009f", ""},
-		{"a global", function, "a100", "addrx 0x0"},
-		{"a kernel's first slot", kernel, "", "fbreg +0, " + private},
-		{"a kernel's later slot", kernel, "2310", "fbreg +16, " + private},
-		{"s33 in a kernel that has no frame register", kernel, "9041", "regx 0x41"},
+		{"no place", nil, ""},
+		{"whole", []SharedPiece{at(8, 0, 0)}, "lit8"},
+		{"pieces with a gap", []SharedPiece{at(0, 64, 32), at(4, 0, 32)}, "lit4, piece 0x4, piece 0x4, lit0, piece 0x4"},
+		{"two places for the whole", []SharedPiece{at(0, 0, 0), at(4, 0, 0)}, ""},
+		{"pieces that overlap", []SharedPiece{at(0, 0, 64), at(8, 32, 32)}, ""},
 	} {
-		code, err := hex.DecodeString(c.code)
-		if got := strings.ReplaceAll(c.frame.repair(code).String(), "DW_OP_", ""); got != c.want || err != nil {
-			t.Errorf("%s: got %q, %v; want %q", c.name, got, err, c.want)
+		location := SharedLocation(c.pieces, func(p SharedPiece) expr.Expression { return expr.Expression{expr.Literal(p.Offset)} })
+		if got := strings.ReplaceAll(location.String(), "DW_OP_", ""); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
-	}
-}
-
-func TestWithoutSpaces(t *testing.T) {
-	const marked = "!DIExpression(DW_OP_constu, 1, DW_OP_swap, DW_OP_xderef, DW_OP_deref, DW_OP_LLVM_fragment, 0, 32)"
-	if got, want := withoutSpaces(marked), "!DIExpression(DW_OP_deref, DW_OP_LLVM_fragment, 0, 32)"; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-}
-
-func TestNodesKeepTheirText(t *testing.T) {
-	n := parseNode(`!7 = distinct !DISubprogram(name: "operator<, (\22", line: 3, extra: !DIExpression(DW_OP_constu, 1))`)
-	if !n.distinct || n.get("name") != `"operator<, (\22"` || n.get("line") != "3" || n.get("extra") != "!DIExpression(DW_OP_constu, 1)" {
-		t.Errorf("got %+v", n)
 	}
 }

@@ -31,6 +31,8 @@ type Vendor interface {
 	FrontEnd(arch string) (target.FrontEnd, error)
 	Traits(arch string, needed workaround.Set) (*target.Traits, error)
 	Passes() pass.Stages
+	// DWARF gives the passes over debug information, for the stages Linked, Final and Generated.
+	DWARF() pass.Stages
 
 	// FindMath gives the path of the vendor's math library, or "" if it has none.
 	FindMath(target.Toolkits) (string, error)

@@ -1,7 +1,5 @@
 package llvm
 
-import "unsafe"
-
 // A Record is a debug record, with the instruction that it precedes.
 type Record struct {
 	handle      uintptr
@@ -25,8 +23,11 @@ func (r Record) Declared() Value {
 	if callInt("LLVMDbgRecordGetKind", r.handle) != declare {
 		return 0
 	}
-	return Value(call("LLVMDbgVariableRecordGetValue", r.handle, 0))
+	return r.Operand()
 }
+
+// Operand is the first value of a variable's record, which must have one.
+func (r Record) Operand() Value { return Value(call("LLVMDbgVariableRecordGetValue", r.handle, 0)) }
 
 // Redeclare adds a copy of a #dbg_declare after it, with another address.
 func (r Record) Redeclare(address Value) {
@@ -34,20 +35,6 @@ func (r Record) Redeclare(address Value) {
 	defer call("LLVMDisposeDIBuilder", builder)
 	call("LLVMDIBuilderInsertDeclareRecordBefore", builder, uintptr(address), call("LLVMDbgVariableRecordGetVariable", r.handle),
 		call("LLVMDbgVariableRecordGetExpression", r.handle), call("LLVMDbgRecordGetDebugLoc", r.handle), uintptr(r.Instruction))
-}
-
-// HasDebugInfo says whether a function or a global variable has a !dbg attachment.
-func (v Value) HasDebugInfo() bool {
-	const debugKind = 0
-	var count uintptr
-	entries := call("LLVMGlobalCopyAllMetadata", uintptr(v), uintptr(unsafe.Pointer(&count)))
-	defer call("LLVMDisposeValueMetadataEntries", entries)
-	for i := range count {
-		if callInt("LLVMValueMetadataEntriesGetKind", entries, i) == debugKind {
-			return true
-		}
-	}
-	return false
 }
 
 // DropLocation takes an instruction's source location away.

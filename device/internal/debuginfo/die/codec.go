@@ -25,12 +25,14 @@ func (a *abbreviation) encode(to []byte) []byte {
 	}
 	for _, field := range a.fields {
 		to = binary.AppendUvarint(binary.AppendUvarint(to, uint64(field.Name)), uint64(field.Form))
-		if field.Form == inAbbrevs {
+		if field.Form == implicitConst {
 			to = append(to, field.Bytes...)
 		}
 	}
 	return append(to, 0, 0)
 }
+
+var errTruncated = errors.New("a section is truncated")
 
 // A reader's first error sticks, and it gives zeros from then on.
 type reader struct {
@@ -41,7 +43,7 @@ type reader struct {
 
 func (r *reader) take(size int) Data {
 	if r.err == nil && (size < 0 || size > len(r.rest.Bytes)) {
-		r.err = errors.New("a section is truncated")
+		r.err = errTruncated
 	}
 	if r.err != nil {
 		return Data{Bytes: make([]byte, 8)}
@@ -73,28 +75,28 @@ func (r *reader) number() uint64 {
 // value reads what DWARF 5's table 7.6 gives for a form.
 func (r *reader) value(form Form, version int) Data {
 	switch form {
-	case 0x19:
+	case flagPresent:
 		return Data{}
-	case Data1, 0x0c, 0x25, 0x29:
+	case Data1, flag, strx1, addrx1:
 		return r.take(1)
-	case 0x05, 0x26, 0x2a:
+	case data2, strx2, addrx2:
 		return r.take(2)
-	case 0x27, 0x2b:
+	case strx3, addrx3:
 		return r.take(3)
-	case 0x06, 0x0e, ref4, 0x17, 0x1f, 0x28, 0x2c:
+	case data4, strp, ref4, secOffset, lineStrp, strx4, addrx4:
 		return r.take(4)
-	case 0x01, 0x07, 0x20:
+	case addr, data8, refSig8:
 		return r.take(8)
-	case 0x1e:
+	case data16:
 		return r.take(16)
 	case refAddr:
 		if version == 2 {
 			return r.take(8)
 		}
 		return r.take(4)
-	case 0x0d, Udata, 0x1a, 0x1b, Loclistx, 0x23:
+	case sdata, Udata, strx, addrx, Loclistx, rnglistx:
 		return r.leb()
-	case inline:
+	case inlineString:
 		return r.takeThrough(func(b byte) bool { return b == 0 })
 	case Block1:
 		return r.take(int(r.take(1).Bytes[0]))
@@ -125,7 +127,10 @@ func parse(info Data, abbreviations []byte) (*Tree, error) {
 		return nil, err
 	}
 	p := parser{reader: reader{rest: info}, tree: t, entries: map[int]*Entry{}, references: map[*Attribute]int{}}
-	for len(p.rest.Bytes) >= 6 && p.err == nil {
+	for len(p.rest.Bytes) > 0 && p.err == nil {
+		if len(p.rest.Bytes) < 6 {
+			return nil, errTruncated
+		}
 		p.unitStart, p.unit = p.at, &Unit{Version: int(le.Uint16(p.rest.Bytes[4:]))}
 		end, headerBytes := p.at+4+int(le.Uint32(p.rest.Bytes)), 11
 		if p.unit.Version >= 5 {
@@ -158,7 +163,7 @@ func (t *Tree) parseAbbreviations(section []byte) error {
 			if field.Name == 0 {
 				break
 			}
-			if field.Form == inAbbrevs {
+			if field.Form == implicitConst {
 				field.Data = r.leb()
 			}
 			a.fields = append(a.fields, field)
@@ -179,11 +184,11 @@ func (p *parser) entry() *Entry {
 		return nil
 	}
 	a := p.tree.abbreviations[code-1]
-	e := &Entry{Tag: a.tag, Attributes: slices.Clone(a.fields), abbreviation: a}
+	e := &Entry{Tag: a.tag, Attributes: slices.Clone(a.fields), abbreviation: a, offset: start}
 	p.entries[start] = e
 	for i := range e.Attributes {
 		attribute := &e.Attributes[i]
-		if attribute.Form != inAbbrevs {
+		if attribute.Form != implicitConst {
 			attribute.Data = p.value(attribute.Form, p.unit.Version)
 		}
 		switch {
@@ -244,7 +249,7 @@ func (e *Entry) encode(to *Data, unitStart int) {
 	to.Bytes = binary.AppendUvarint(to.Bytes, e.abbreviation.code)
 	for _, a := range e.Attributes {
 		switch size := len(a.Bytes); a.Form {
-		case inAbbrevs:
+		case implicitConst:
 			continue
 		case Block1:
 			to.Bytes = append(to.Bytes, byte(size))

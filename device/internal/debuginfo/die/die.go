@@ -1,8 +1,8 @@
 // Package die edits the tree of debugging information entries that LLVM has
-// generated, in a relocatable object or in PTX. It reads only LLVM's own
-// output: 32-bit DWARF 2 to 5, with one table of abbreviations.
+// generated. It reads only LLVM's own output, 32-bit DWARF 2 to 5 with one table
+// of abbreviations, and refuses anything else.
 //
-// Entries keep their abbreviations unless they change. So the entries at the
+// Entries keep their abbreviations unless they change. So the base types at the
 // start of a unit, which expressions name by offset, stay where they are.
 // A Tree is for one goroutine.
 package die
@@ -10,6 +10,7 @@ package die
 import (
 	"debug/dwarf"
 	"encoding/binary"
+	"errors"
 	"slices"
 )
 
@@ -18,21 +19,89 @@ var le = binary.LittleEndian
 // A Form is a DW_FORM number.
 type Form uint64
 
-// The forms that edits use.
+// The forms that edits use (DWARF 5, table 7.6).
 const (
-	Data1     Form = 0x0b
-	Block1    Form = 0x0a
-	Block     Form = 0x09
-	Udata     Form = 0x0f
-	Exprloc   Form = 0x18
-	Loclistx  Form = 0x22
-	block2    Form = 0x03
-	block4    Form = 0x04
-	inline    Form = 0x08
-	refAddr   Form = 0x10
-	ref4      Form = 0x13
-	inAbbrevs Form = 0x21
+	Block    Form = 0x09
+	Block1   Form = 0x0a
+	Data1    Form = 0x0b
+	Udata    Form = 0x0f
+	Exprloc  Form = 0x18
+	Loclistx Form = 0x22
 )
+
+// The other forms that LLVM writes.
+const (
+	addr          Form = 0x01
+	block2        Form = 0x03
+	block4        Form = 0x04
+	data2         Form = 0x05
+	data4         Form = 0x06
+	data8         Form = 0x07
+	inlineString  Form = 0x08
+	flag          Form = 0x0c
+	sdata         Form = 0x0d
+	strp          Form = 0x0e
+	refAddr       Form = 0x10
+	ref4          Form = 0x13
+	secOffset     Form = 0x17
+	flagPresent   Form = 0x19
+	strx          Form = 0x1a
+	addrx         Form = 0x1b
+	data16        Form = 0x1e
+	lineStrp      Form = 0x1f
+	refSig8       Form = 0x20
+	implicitConst Form = 0x21
+	rnglistx      Form = 0x23
+	strx1         Form = 0x25
+	strx2         Form = 0x26
+	strx3         Form = 0x27
+	strx4         Form = 0x28
+	addrx1        Form = 0x29
+	addrx2        Form = 0x2a
+	addrx3        Form = 0x2b
+	addrx4        Form = 0x2c
+)
+
+// The sections that an edit rewrites.
+const (
+	InfoSection   = ".debug_info"
+	AbbrevSection = ".debug_abbrev"
+)
+
+// RefersToEntries says whether a section holds offsets into .debug_info, which an edit would leave stale.
+func RefersToEntries(section string) bool {
+	return slices.Contains([]string{".debug_aranges", ".debug_names", ".debug_pubnames", ".debug_pubtypes", ".debug_gnu_pubnames", ".debug_gnu_pubtypes"}, section)
+}
+
+// Edit lets edit change the entries of .debug_info, and gives the new content of that and of .debug_abbrev.
+func Edit(info Data, abbreviations []byte, edit func(*Tree) error) (Data, []byte, error) {
+	tree, err := parse(info, abbreviations)
+	if err != nil {
+		return Data{}, nil, err
+	}
+	before := tree.baseTypeOffsets()
+	if err := edit(tree); err != nil {
+		return Data{}, nil, err
+	}
+	info, abbreviations = tree.encode()
+	if !slices.Equal(tree.baseTypeOffsets(), before) {
+		return Data{}, nil, errors.New("an edit has moved base types that expressions may name by offset")
+	}
+	return info, abbreviations, nil
+}
+
+// baseTypeOffsets lists where the base types that open each unit are within it.
+func (t *Tree) baseTypeOffsets() (offsets []int) {
+	for _, unit := range t.Units {
+		for _, e := range unit.Root.Children {
+			if e.Tag != dwarf.TagBaseType {
+				break
+			}
+			offsets = append(offsets, e.offset-unit.Root.offset)
+		}
+	}
+	return offsets
+}
 
 // IsBlock says whether values of the form are bytes with a length, as expressions are.
 func (f Form) IsBlock() bool {
@@ -43,7 +112,7 @@ func (f Form) IsBlock() bool {
 type Relocation struct {
 	Offset uint64
 	Addend int64
-	// PTX has a Symbol and a Size, and ELF has Info, which holds both.
+	// Assembly text has a Symbol and a Size. ELF has Info, which holds both.
 	Symbol string
 	Size   uint8
 	Info   uint64

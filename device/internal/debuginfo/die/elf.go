@@ -6,51 +6,50 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/offcc/offcc/debug/expr"
 )
 
 const (
-	infoSection   = ".debug_info"
-	abbrevSection = ".debug_abbrev"
-	listsSection  = ".debug_loclists"
+	listsSection = ".debug_loclists"
 	// listsHeader is the size of the header of .debug_loclists, which ends in the number of lists.
 	listsHeader = 12
 )
 
 // EditObject lets edit change the entries and the location lists of a 64-bit
 // ELF relocatable. An attribute of form Loclistx is an index into the lists.
-func EditObject(object []byte, edit func(*Tree, []expr.List)) ([]byte, error) {
+func EditObject(object []byte, edit func(*Tree, []expr.List) error) ([]byte, error) {
 	file, err := elf.NewFile(bytes.NewReader(object))
 	if err != nil {
 		return nil, err
 	}
 	content := map[string][]byte{}
 	for _, s := range file.Sections {
+		if _, twice := content[s.Name]; twice && s.Name == InfoSection || RefersToEntries(s.Name) {
+			return nil, fmt.Errorf("the repair can't keep the section %s up to date", s.Name)
+		}
 		if s.Type != elf.SHT_NOBITS {
 			content[s.Name] = object[s.Offset:][:s.FileSize]
 		}
 	}
-	if len(content[infoSection]) == 0 {
+	if len(content[InfoSection]) == 0 {
 		return object, nil
 	}
 	if content[".rela"+listsSection] != nil {
 		return nil, errors.New("location lists with relocations are not supported")
 	}
-	tree, err := parse(Data{content[infoSection], decodeRelocations(content[".rela"+infoSection])}, content[abbrevSection])
-	if err != nil {
-		return nil, err
-	}
 	lists, err := decodeLists(content[listsSection])
 	if err != nil {
 		return nil, err
 	}
-
-	edit(tree, lists)
-
-	info, abbreviations := tree.encode()
-	changed := map[string][]byte{infoSection: info.Bytes, abbrevSection: abbreviations, ".rela" + infoSection: encodeRelocations(info.Relocations)}
+	info := Data{content[InfoSection], decodeRelocations(content[".rela"+InfoSection])}
+	info, abbreviations, err := Edit(info, content[AbbrevSection], func(tree *Tree) error { return edit(tree, lists) })
+	if err != nil {
+		return nil, err
+	}
+	changed := map[string][]byte{InfoSection: info.Bytes, AbbrevSection: abbreviations, ".rela" + InfoSection: encodeRelocations(info.Relocations)}
 	if len(lists) > 0 {
 		if changed[listsSection], err = encodeLists(content[listsSection][:listsHeader], lists); err != nil {
 			return nil, err
@@ -77,14 +76,20 @@ func encodeRelocations(relocations []Relocation) (section []byte) {
 
 // decodeLists reads the one table that LLVM writes for all units (DWARF 5, section 7.29).
 func decodeLists(section []byte) ([]expr.List, error) {
-	if len(section) < listsHeader {
+	if len(section) == 0 {
 		return nil, nil
 	}
-	table := section[listsHeader:]
-	lists := make([]expr.List, le.Uint32(section[listsHeader-4:]))
+	if len(section) < listsHeader || int(le.Uint32(section)) != len(section)-4 {
+		return nil, errors.New(listsSection + " is not one table")
+	}
+	table, count := section[listsHeader:], int(le.Uint32(section[listsHeader-4:]))
+	if 4*count > len(table) {
+		return nil, errTruncated
+	}
+	lists := make([]expr.List, count)
 	for i := range lists {
 		var err error
-		if lists[i], err = expr.DecodeList(table[le.Uint32(table[4*i:]):], 5, expr.Format{}); err != nil {
+		if lists[i], err = expr.DecodeList(table[min(int(le.Uint32(table[4*i:])), len(table)):], 5, expr.Format{}); err != nil {
 			return nil, err
 		}
 	}

@@ -1,0 +1,10 @@
+; target: sm_90
+; level: 2
+; Optimised code gets only line directives, and no macros.
+
+!llvm.dbg.cu = !{!0}
+!llvm.module.flags = !{!2}
+
+!0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug, splitDebugFilename: "a.dwo", nameTableKind: GNU, macros: !{!DIMacro(type: DW_MACINFO_define, name: "A")}, isOptimized: true)
+!1 = !DIFile(filename: "a.c", directory: "/")
+!2 = !{i32 2, !"Debug Info Version", i32 3}
