@@ -83,7 +83,8 @@ func stageDocs(tree string) error {
 	return errors.Join(
 		os.CopyFS(filepath.Join(dir, "docs"), os.DirFS("docs")),
 		os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("examples")),
-		copyFile("README.md", filepath.Join(dir, "README.md")))
+		copyFile("README.md", filepath.Join(dir, "README.md")),
+		copyFile("CHANGELOG.md", filepath.Join(dir, "CHANGELOG.md")))
 }
 
 // stageLicences gathers the terms of all that is compiled into the tree.
