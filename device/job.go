@@ -2,16 +2,18 @@ package device
 
 import "github.com/offcc/offcc/internal/format/offload"
 
-// A Job is one piece of work on IR. It sets exactly one of Host, Split, Count
-// and Link, and travels to its worker process as JSON.
+// A Job is one piece of work on IR. It sets exactly one of its pointers, and
+// travels to its worker process as JSON.
 type Job struct {
 	// LLVM is the path of libLLVM.
-	LLVM   string
-	Passes PassOptions  `json:",omitzero"`
-	Host   *PrepareHost `json:",omitempty"`
-	Split  *Split       `json:",omitempty"`
-	Count  *CountLines  `json:",omitempty"`
-	Link   *Link        `json:",omitempty"`
+	LLVM    string
+	Passes  PassOptions  `json:",omitzero"`
+	Rename  *Rename      `json:",omitempty"`
+	Extract *Extract     `json:",omitempty"`
+	Host    *PrepareHost `json:",omitempty"`
+	Split   *Split       `json:",omitempty"`
+	Count   *CountLines  `json:",omitempty"`
+	Link    *Link        `json:",omitempty"`
 }
 
 // PrepareHost writes the host's part of an IR file as bitcode: without

@@ -49,7 +49,8 @@ func (o PassOptions) forRun() pass.Options {
 	return pass.Options{VerifyEach: o.VerifyEach, DumpAfter: o.DumpAfter, DumpStem: o.DumpStem}
 }
 
-// PassNames lists the passes of a target's split and then of its link, in order. Each runs only where it applies.
+// PassNames lists the passes on a front end's IR and on host IR, and then those of a target's
+// split and link, in order. Each runs only where it applies.
 func (t Target) PassNames() ([]string, error) {
 	v, err := t.Vendor.find()
 	if err != nil {
@@ -60,7 +61,7 @@ func (t Target) PassNames() ([]string, error) {
 
 func passNames(v vendors.Vendor) []string {
 	var names []string
-	for _, p := range slices.Concat(splitPasses(), linkPasses(v)) {
+	for _, p := range slices.Concat(frontEndPasses(true, false), hostPasses(), countPasses(), splitPasses(), linkPasses(v)) {
 		names = append(names, p.Name)
 	}
 	return names

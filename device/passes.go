@@ -3,14 +3,66 @@ package device
 import (
 	"slices"
 
+	"github.com/offcc/offcc/device/internal/compat"
+	"github.com/offcc/offcc/device/internal/instrument"
 	"github.com/offcc/offcc/device/internal/link"
+	"github.com/offcc/offcc/device/internal/openmp"
 	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/device/internal/split"
 	"github.com/offcc/offcc/device/internal/vendors"
 )
 
+// frontEndPasses repair the IR that a front end has just written. Printed IR is
+// for the user to keep, so it gets nothing that only serves this compile.
+func frontEndPasses(host, printed bool) []pass.Pass {
+	if !host {
+		return []pass.Pass{compat.KernelNames}
+	}
+	passes := []pass.Pass{compat.LambdaSwaps, compat.KernelNames, compat.StridedUpdates}
+	if !printed {
+		passes = append(passes, compat.SpareOpenMPOpt)
+	}
+	return passes
+}
+
+// hostPasses make host IR from an IR file.
+func hostPasses() []pass.Pass {
+	return []pass.Pass{
+		split.CheckKernels,
+		split.HostOfDeviceIR,
+		split.DropEmbeddedCode,
+		split.UpgradeEntries,
+		compat.StridedUpdates,
+		split.AddHandles,
+	}
+}
+
+// countPasses add coverage counters to host IR.
+func countPasses() []pass.Pass { return []pass.Pass{instrument.CountHostLines} }
+
 // splitPasses make one target's device IR from an IR file.
 func splitPasses() []pass.Pass {
-	return []pass.Pass{}
+	return []pass.Pass{
+		split.CheckKernels,
+		split.TakeDeviceIR,
+
+		// With none to take, derive it from the host's code.
+		split.KeepConstructors,
+		split.MakeKernels,
+		split.ExportVariables,
+		split.AnswerAsDevice,
+		split.DropHostCode,
+
+		// Give it the form of clang's device pass for a GPU.
+		split.DropUnwinding,
+		split.ChooseSPMD,
+		split.RetargetFunctions,
+		split.ConvertLoops,
+		split.ConvertReductions,
+		split.ConvertForks,
+		split.MoveAddressSpaces,
+		split.EncloseKernels,
+	}
 }
 
 // linkPasses make one target's code from device IR.
@@ -31,12 +83,29 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			link.Internalise,
 			link.IndirectCalls,
 
+			// Repair what the front ends wrote.
+			compat.FlangCPUReductions,
+			compat.FlangArrayReductions,
+			openmp.DropWrappers,
+			compat.FlangTemporaries,
+			openmp.SettleAllocas,
+			compat.FlangArguments,
+			openmp.Unglobalise,
+			compat.ReductionAlignment,
+
 			// Lower it to calls of the device libraries.
-			link.LowerOpenMP,
+			openmp.TakeLocksInTurn,
+			openmp.ChooseModes,
+			openmp.SpreadLoops,
+			compat.LoopSteps,
+			openmp.ShareLocals,
+			compat.PrivateArguments,
+			openmp.DescribeKernels,
+			openmp.LowerCalls,
 			link.LowerMath,
 			link.MathNames,
 			link.VendorMath,
-			link.AddProbes,
+			instrument.AddProbes,
 
 			// Add those libraries.
 			link.LinkLibraries,

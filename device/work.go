@@ -8,11 +8,8 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/offcc/offcc/device/internal/instrument"
-	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/link"
 	"github.com/offcc/offcc/device/internal/pass"
-	"github.com/offcc/offcc/device/internal/split"
 	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
@@ -26,7 +23,7 @@ func Work(job *Job, warnings io.Writer) error {
 	if err := llvm.Open(job.LLVM); err != nil {
 		return err
 	}
-	err := job.do()
+	err := job.do(warnings)
 	for _, warning := range llvm.Warnings() {
 		// A GPU has no use for `simd`, and the host's compile reports its own loops.
 		if !strings.Contains(warning, "unable to perform the requested transformation") {
@@ -36,56 +33,24 @@ func Work(job *Job, warnings io.Writer) error {
 	return err
 }
 
-func (job *Job) do() error {
+func (job *Job) do(warnings io.Writer) error {
 	switch {
+	case job.Rename != nil:
+		defer llvm.Reset()
+		return job.Rename.do(job.Passes, warnings)
+	case job.Extract != nil:
+		defer llvm.Reset()
+		return job.Extract.do()
 	case job.Host != nil:
-		return job.Host.do(job.Passes)
+		return rewrite(job.Host.Input, job.Host.Output, false, Host, hostPasses(), job.Passes)
 	case job.Split != nil:
-		return job.Split.do(job.Passes)
+		return rewrite(job.Split.Input, job.Split.Output, job.Split.Text, job.Split.Target, splitPasses(), job.Passes)
 	case job.Count != nil:
-		return job.Count.do()
+		return rewrite(job.Count.Input, job.Count.Output, false, Host, countPasses(), job.Passes)
 	case job.Link != nil:
 		return job.Link.do(job.Passes)
 	}
 	return errors.New("the job names no work")
-}
-
-func (job *PrepareHost) do(o PassOptions) error {
-	_, traits, err := Host.traits(o)
-	if err != nil {
-		return err
-	}
-	m, err := split.Host(job.Input, traits)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(job.Output, m.Bitcode(), 0o666)
-}
-
-func (job *Split) do(o PassOptions) error {
-	_, traits, err := job.Target.traits(o)
-	if err != nil {
-		return err
-	}
-	m, err := split.Device(job.Input, traits)
-	if err != nil {
-		return err
-	}
-	if job.Text {
-		return os.WriteFile(job.Output, []byte(m.String()), 0o666)
-	}
-	return os.WriteFile(job.Output, m.Bitcode(), 0o666)
-}
-
-func (job *CountLines) do() error {
-	m, err := ir.Read(job.Input)
-	if err != nil {
-		return err
-	}
-	if err := instrument.Host(m); err != nil {
-		return err
-	}
-	return os.WriteFile(job.Output, m.Bitcode(), 0o666)
 }
 
 func (job *Link) do(o PassOptions) error {

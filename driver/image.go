@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device"
-	"github.com/offcc/offcc/driver/internal/bitcode"
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/host"
@@ -29,8 +28,8 @@ func (l *link) planEmbedded(objects []*host.Object) []*plan.Job {
 		if object.Bitcode == nil {
 			continue
 		}
-		extract := &bitcode.Extract{Input: l.tempPath(fileName(object) + ".bc"), Output: l.tempPath(fileName(object) + "-images.bin")}
-		command := l.worker(task{Extract: extract}, nil)
+		extract := &device.Extract{Input: l.tempPath(fileName(object) + ".bc"), Output: l.tempPath(fileName(object) + "-images.bin")}
+		command := l.worker(task{Job: device.Job{Extract: extract}}, nil)
 		// Planning needs the answer, and it touches only temporary files.
 		command.Query = true
 		run := &plan.Job{Name: "the reading of " + object.Name, Command: command, Needs: []*plan.Job{{

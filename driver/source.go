@@ -10,11 +10,10 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/offcc/offcc/driver/internal/bitcode"
+	"github.com/offcc/offcc/device"
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/driver/internal/scan"
-	"github.com/offcc/offcc/internal/ir/strided"
 	"github.com/offcc/offcc/internal/system/files"
 )
 
@@ -179,19 +178,18 @@ func (u *unit) planDecision(hostPass *plan.Job, hostIR string) *plan.Job {
 func (u *unit) planNames(half, input, output, hostIR string, text bool, after *plan.Job, when *plan.Condition) *plan.Job {
 	return &plan.Job{Needs: []*plan.Job{after}, When: when, Then: func(context.Context) ([]*plan.Job, error) {
 		ir, _ := os.ReadFile(input)
-		mentions := func(name string) bool { return bytes.Contains(ir, []byte(name)) }
-		if !text && !u.opts.PrintPlan && !slices.ContainsFunc([]string{bitcode.KernelPrefix, bitcode.LinkSuffix, strided.Marker}, mentions) {
+		if !text && !u.opts.PrintPlan && !device.NeedsRename(ir) {
 			return nil, files.Write(output, ir, 0o666)
 		}
-		rename := &bitcode.Rename{Input: input, Output: output, Host: hostIR, Text: text, Files: u.sourceFiles()}
+		rename := &device.Rename{Input: input, Output: output, Host: hostIR, Text: text, Files: u.sourceFiles()}
 		name := fmt.Sprintf("the naming of the kernels of %s for %s", u.input.Path, half)
-		return []*plan.Job{{Name: name, Command: u.worker(task{Rename: rename}, u.log.add)}}, nil
+		return []*plan.Job{{Name: name, Command: u.worker(task{Job: device.Job{Rename: rename}}, u.log.add)}}, nil
 	}}
 }
 
 // sourceFiles lists the files that may hold a region, the source first.
-func (u *unit) sourceFiles() []bitcode.SourceFile {
-	var list []bitcode.SourceFile
+func (u *unit) sourceFiles() []device.SourceFile {
+	var list []device.SourceFile
 	for _, path := range u.inputs.ownPaths() {
 		info, err := os.Stat(path)
 		if err != nil {
@@ -202,7 +200,7 @@ func (u *unit) sourceFiles() []bitcode.SourceFile {
 			name = u.stableName(path)
 		}
 		if stat, ok := info.Sys().(*syscall.Stat_t); ok {
-			list = append(list, bitcode.SourceFile{Device: uint32(stat.Dev), Inode: uint32(stat.Ino), Name: strings.ToValidUTF8(name, "?")})
+			list = append(list, device.SourceFile{Device: uint32(stat.Dev), Inode: uint32(stat.Ino), Name: strings.ToValidUTF8(name, "?")})
 		}
 	}
 	return list

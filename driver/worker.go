@@ -8,7 +8,6 @@ import (
 	"runtime"
 
 	"github.com/offcc/offcc/device"
-	"github.com/offcc/offcc/driver/internal/bitcode"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
@@ -19,10 +18,8 @@ const WorkerFlag = "--offcc-worker"
 // A task is what one worker does: a job of package device, or one of the driver's own.
 type task struct {
 	device.Job
-	Rename   *bitcode.Rename  `json:",omitempty"`
-	Extract  *bitcode.Extract `json:",omitempty"`
-	Upgrade  *upgradeTask     `json:",omitempty"`
-	Resident bool             `json:",omitempty"`
+	Upgrade  *upgradeTask `json:",omitempty"`
+	Resident bool         `json:",omitempty"`
 }
 
 // greeting is the task that has a worker answer each of those that follow.
@@ -65,18 +62,11 @@ func Work(job io.Reader, warnings io.Writer) error {
 }
 
 func (t *task) do(warnings io.Writer) error {
-	if t.Rename == nil && t.Extract == nil && t.Upgrade == nil {
+	if t.Upgrade == nil {
 		return device.Work(&t.Job, warnings)
 	}
 	if err := llvm.Open(t.LLVM); err != nil {
 		return err
 	}
-	if t.Upgrade != nil {
-		return t.Upgrade.run()
-	}
-	defer llvm.Reset()
-	if t.Rename != nil {
-		return t.Rename.Run(warnings)
-	}
-	return t.Extract.Run()
+	return t.Upgrade.run()
 }

@@ -4,7 +4,6 @@ import (
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/device/internal/workaround"
-	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // HoistAllocas moves allocas of fixed size to the start of their function. Elsewhere they
@@ -15,13 +14,7 @@ var HoistAllocas = pass.Pass{Name: "hoist-allocas", When: pass.Needs(workaround.
 func hoistAllocas(u *pass.Unit) error {
 	m := u.Module
 	for _, fn := range ir.Definitions(m) {
-		atStart := true
-		for _, alloca := range fn.Instructions() {
-			atStart = atStart && alloca.Opcode() == llvm.Alloca
-			if !atStart && alloca.Opcode() == llvm.Alloca && alloca.Operand(0).IsConstant() && !ir.InLoop(alloca.Block()) {
-				ir.HoistSlot(alloca)
-			}
-		}
+		ir.HoistAllocas(fn)
 	}
 	return nil
 }

@@ -94,6 +94,7 @@ func (Vendor) Traits(arch string, needed workaround.Set) (*target.Traits, error)
 		Lockstep:      true,
 		StackAtomics:  true,
 		BlockLimit:    func(threads uint32) (string, string) { return blockLimitAttr, fmt.Sprintf("1,%d", threads) },
+		GridLimits:    []string{"amdgpu-max-num-workgroups"},
 		CodeKind:      llvm.Object,
 		ModuleFlags:   map[string]int64{"amdhsa_code_object_version": codeObjectVersion},
 		Math:          ocml(id.Processor),

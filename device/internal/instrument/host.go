@@ -2,28 +2,21 @@ package instrument
 
 import (
 	"encoding/json"
-	"fmt"
 
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/device/internal/target"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/format/coverage"
 	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
-// hooks lists the functions that hand a module's counters to the runtime, and take
-// them back before it is unloaded. The linker appends them to the module's own lists.
-const hooks = `
-@llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 100, ptr @__offcc_coverage_load, ptr null }]
-@llvm.global_dtors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 100, ptr @__offcc_coverage_unload, ptr null }]
-declare void @__offcc_coverage_load()
-declare void @__offcc_coverage_unload()
-`
+// CountHostLines counts the lines of host IR just as a device's are counted, so that the two add up.
+var CountHostLines = pass.Pass{Name: "count-host-lines", Run: countHostLines}
 
-// Host counts the lines of a host module just as a device's are counted, so that the two add up.
-func Host(m llvm.Module) error {
+func countHostLines(u *pass.Unit) error {
+	m := u.Module
 	Mark(m, offload.CountLines)
-	p, err := plan(m, target.CPU(m.Triple()), coverage.Host)
+	p, err := plan(m, u.Target, coverage.Host)
 	if err != nil || p.lines.isEmpty() {
 		return err
 	}
@@ -35,27 +28,21 @@ func Host(m llvm.Module) error {
 	p.state.SetLinkage(llvm.Internal)
 	p.insertCounters()
 
-	lists, err := llvm.Parse([]byte(hooks), "coverage hooks")
-	if err != nil {
-		return err
-	}
-	lists.CopyTarget(m)
-	if err := m.Link(lists); err != nil {
-		return err
-	}
-	defineHook(m, "__offcc_coverage_load", "__offcc_coverage_add", p.state, llvm.Int64(int64(len(p.counted))), ir.StringGlobal(m, string(text), 0))
-	defineHook(m, "__offcc_coverage_unload", "__offcc_coverage_detach", p.state)
-	if err := m.Verify(); err != nil {
-		return fmt.Errorf("internal error: counting lines made invalid IR: %w", err)
-	}
+	// The runtime has the counters from before the user's constructors until after the destructors.
+	addHook(m, "llvm.global_ctors", "__offcc_coverage_load", "__offcc_coverage_add", p.state, llvm.Int64(int64(len(p.counted))), ir.StringGlobal(m, string(text), 0))
+	addHook(m, "llvm.global_dtors", "__offcc_coverage_unload", "__offcc_coverage_detach", p.state)
 	return nil
 }
 
-func defineHook(m llvm.Module, name, callee string, args ...llvm.Value) {
-	hook := m.Function(name)
+// addHook defines a function that makes one call, and appends it to a list of constructors or destructors.
+func addHook(m llvm.Module, list, name, callee string, args ...llvm.Value) {
+	hook := m.AddFunction(name, llvm.Signature(llvm.Void()))
 	b := llvm.AtEnd(hook.AddBlock("entry"))
 	ir.CallNamed(b, m, callee, llvm.Void(), args...)
 	b.Return()
 	hook.SetLinkage(llvm.Internal)
 	hook.AddAttrs(llvm.OnFunction, llvm.NewAttr("nounwind"), llvm.NewAttr("nosanitize_coverage"))
+
+	const priority = 100
+	ir.AddStructor(m, list, priority, hook)
 }

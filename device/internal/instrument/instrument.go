@@ -1,6 +1,6 @@
 // Package instrument adds coverage counters and traces to users' functions.
 //
-// On a device, Mark notes each compile's wishes on its functions, and Device acts
+// On a device, Mark notes each compile's wishes on its functions, and AddProbes acts
 // on them once OpenMP is lowered and before the libraries are linked. So the
 // lowering sees the code that it would have seen anyway, the libraries stay
 // unprobed, and the optimiser has merged no branch yet. Counters are 64-bit and
@@ -12,11 +12,13 @@ package instrument
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/device/internal/target"
 	"github.com/offcc/offcc/internal/format/coverage"
 	"github.com/offcc/offcc/internal/format/offload"
@@ -54,8 +56,8 @@ type function struct {
 	counters map[llvm.Block]int32
 }
 
-// A pass plans all the probes of a module, and then inserts them.
-type pass struct {
+// A probing plans all the probes of a module, and then inserts them.
+type probing struct {
 	module    llvm.Module
 	target    *target.Traits
 	functions []*function
@@ -66,39 +68,45 @@ type pass struct {
 	state   llvm.Value
 }
 
-// Device instruments the marked functions. It gives nil if there is nothing to
-// record, and else the description and the variables that the host must reach.
-func Device(m llvm.Module, t *target.Traits) (*offload.Coverage, []llvm.Value, error) {
-	p, err := plan(m, t, coverage.Device)
+// AddProbes instruments the marked functions. If there is anything to record, it
+// describes that in the manifest, and adds the variables that the host must reach.
+var AddProbes = pass.Pass{Name: "add-probes", When: func(u *pass.Unit) bool { return len(u.Probes) > 0 }, Run: addProbes}
+
+func addProbes(u *pass.Unit) error {
+	p, err := plan(u.Module, u.Target, coverage.Device)
 	if err != nil || len(p.counted) == 0 {
-		return nil, nil, err
+		return err
 	}
 	described := &offload.Coverage{State: stateName, Counters: uint32(len(p.counted)), Functions: p.describeFunctions()}
 	if !p.lines.isEmpty() {
 		if described.Lines, err = json.Marshal(p.lines.Map); err != nil {
-			return nil, nil, err
+			return err
 		}
 	}
 	p.state = p.addWords(stateName, len(p.counted)+1+len(p.sites))
-	variables := []llvm.Value{p.state}
+	u.Variables = append(u.Variables, p.state)
 	p.insertCounters()
 	if len(p.sites) > 0 {
 		trace := p.addWords(traceName, offload.TraceCapacity*offload.EventWords)
-		variables, described.Trace = append(variables, trace), traceName
+		u.Variables, described.Trace = append(u.Variables, trace), traceName
 		described.Sites = p.insertSites(trace)
 	}
 	described.Files = p.lines.Files
-	return described, variables, nil
+	u.Manifest.Coverage = described
+	return nil
 }
 
-func plan(m llvm.Module, t *target.Traits, side coverage.Side) (*pass, error) {
-	p := &pass{module: m, target: t, lines: newLineMapper(side)}
+func plan(m llvm.Module, t *target.Traits, side coverage.Side) (*probing, error) {
+	p := &probing{module: m, target: t, lines: newLineMapper(side)}
 	for _, fn := range m.Functions() {
 		attr := fn.Attr(llvm.OnFunction, probesAttr)
 		if attr == 0 || fn.IsDeclaration() {
 			continue
 		}
-		probes, _ := strconv.Atoi(attr.Text())
+		probes, err := strconv.Atoi(attr.Text())
+		if err != nil {
+			return nil, fmt.Errorf("%s has the attribute %q=%q, which is for offcc's own use", ir.DescribeFunction(fn), probesAttr, attr.Text())
+		}
 		f := &function{Value: fn, probes: offload.Probes(probes), points: map[llvm.Block]bool{}, counters: map[llvm.Block]int32{}}
 		fn.RemoveAttrs(llvm.OnFunction, probesAttr)
 		if fn.SubprogramNode() == 0 {
@@ -115,7 +123,7 @@ func plan(m llvm.Module, t *target.Traits, side coverage.Side) (*pass, error) {
 	return p, nil
 }
 
-func (p *pass) planFunction(f *function) error {
+func (p *probing) planFunction(f *function) error {
 	p.functions = append(p.functions, f)
 	f.admitSideEffects()
 	switch {
@@ -170,7 +178,7 @@ func canRun(block llvm.Block) bool {
 // start is the first place in a block where code may be added.
 func start(block llvm.Block) llvm.Value {
 	if fn := block.Function(); block == fn.Entry() {
-		return ir.AfterSlots(fn)
+		return ir.AfterAllocas(fn)
 	}
 	first := block.First()
 	for first.Opcode() == llvm.Phi || first.Opcode() == llvm.LandingPad {
@@ -180,7 +188,7 @@ func start(block llvm.Block) llvm.Value {
 }
 
 // addWords defines a zeroed array in global memory.
-func (p *pass) addWords(name string, count int) llvm.Value {
+func (p *probing) addWords(name string, count int) llvm.Value {
 	space := target.Generic
 	if p.target.GPU {
 		space = target.Global
@@ -193,7 +201,7 @@ func (p *pass) addWords(name string, count int) llvm.Value {
 }
 
 // increment adds 1 to a word of the state, and gives its old value.
-func (p *pass) increment(b llvm.Builder, index llvm.Value) llvm.Value {
+func (p *probing) increment(b llvm.Builder, index llvm.Value) llvm.Value {
 	old := b.Increment(b.GEP(llvm.Int(64), p.state, index))
 	if p.target.DeviceScope != "" {
 		old.SetScope(p.target.DeviceScope)
@@ -201,13 +209,13 @@ func (p *pass) increment(b llvm.Builder, index llvm.Value) llvm.Value {
 	return old
 }
 
-func (p *pass) insertCounters() {
+func (p *probing) insertCounters() {
 	for i, block := range p.counted {
 		p.increment(llvm.Before(start(block)), llvm.Int64(int64(i)))
 	}
 }
 
-func (p *pass) describeFunctions() []offload.ProbedFunction {
+func (p *probing) describeFunctions() []offload.ProbedFunction {
 	probed := slices.DeleteFunc(slices.Clone(p.functions), func(f *function) bool { return f.probes&offload.ProbeLevels == 0 })
 	numbers := map[llvm.Value]int32{}
 	for i, f := range probed {
@@ -221,7 +229,7 @@ func (p *pass) describeFunctions() []offload.ProbedFunction {
 	return described
 }
 
-func (p *pass) describeBlocks(f *function, functions map[llvm.Value]int32) []offload.ProbedBlock {
+func (p *probing) describeBlocks(f *function, functions map[llvm.Value]int32) []offload.ProbedBlock {
 	blocks, flow := f.Blocks(), f.probes&offload.ControlFlow != 0
 	numbers := map[llvm.Block]int32{}
 	for i, block := range blocks {
@@ -247,7 +255,7 @@ func (p *pass) describeBlocks(f *function, functions map[llvm.Value]int32) []off
 }
 
 // sourceOf gives the first line that any of some instructions has.
-func (p *pass) sourceOf(instructions ...llvm.Value) offload.SourceLine {
+func (p *probing) sourceOf(instructions ...llvm.Value) offload.SourceLine {
 	for _, inst := range instructions {
 		if place := inst.Place(); place.Line != 0 {
 			return offload.SourceLine{File: uint32(p.lines.locate(place).File), Line: uint32(place.Line)}

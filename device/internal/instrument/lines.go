@@ -114,17 +114,13 @@ func asksRuntime(condition llvm.Value) bool {
 	if condition.Opcode() == llvm.ICmp {
 		condition = condition.Operand(0)
 	}
-	return hasPrefix(condition.CalleeName(), "__kmpc_", "__tgt_", "__offcc_")
-}
-
-func hasPrefix(name string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return ir.HasPrefix(condition.CalleeName(), "__kmpc_", "__tgt_", "__offcc_")
 }
 
 // sourceName gives a function's symbol without the suffix of a clash, if it is one that the user wrote.
 func sourceName(symbol string) (string, bool) {
 	name, _, _ := strings.Cut(symbol, ".")
 	made := name == "" || strings.Contains(symbol, "omp_outlined") || strings.Contains(symbol, "omp_par") ||
-		hasPrefix(name, ir.RegionPrefix, "__omp_", "_omp_", "_red_", "__cxx_global_", "_GLOBAL__", "__clang_")
+		ir.HasPrefix(name, ir.RegionPrefix, "__omp_", "_omp_", "_red_", "__cxx_global_", "_GLOBAL__", "__clang_")
 	return name, !made
 }

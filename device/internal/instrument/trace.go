@@ -15,7 +15,7 @@ type site struct {
 	operands []llvm.Value
 }
 
-func (p *pass) findSites(f *function) {
+func (p *probing) findSites(f *function) {
 	for _, inst := range f.Instructions() {
 		switch op := inst.Opcode(); {
 		case op == llvm.ICmp && f.probes&offload.TraceCmp != 0:
@@ -42,7 +42,7 @@ func integerBytes(t llvm.Type) uint32 {
 	return 0
 }
 
-func (p *pass) addCompare(f *function, inst llvm.Value) {
+func (p *probing) addCompare(f *function, inst llvm.Value) {
 	x, y := inst.Operand(0), inst.Operand(1)
 	if y.Kind() == llvm.ConstIntKind {
 		x, y = y, x
@@ -65,7 +65,7 @@ func isByte(v llvm.Value) bool {
 	return v.Type() == llvm.Int(8)
 }
 
-func (p *pass) addSwitch(inst llvm.Value) {
+func (p *probing) addSwitch(inst llvm.Value) {
 	value := inst.Operand(0)
 	s := site{offload.TraceSite{Kind: offload.SwitchSite, Bytes: integerBytes(value.Type())}, inst, []llvm.Value{value}}
 	if s.Bytes == 0 {
@@ -83,14 +83,14 @@ func (p *pass) addSwitch(inst llvm.Value) {
 }
 
 // addAccess leaves out a function's own variables, most of which will be registers.
-func (p *pass) addAccess(kind offload.SiteKind, inst, address llvm.Value, t llvm.Type) {
+func (p *probing) addAccess(kind offload.SiteKind, inst, address llvm.Value, t llvm.Type) {
 	size := p.module.SizeOf(t)
 	if slices.Contains([]uint64{1, 2, 4, 8, 16}, size) && ir.Base(address).Opcode() != llvm.Alloca {
 		p.sites = append(p.sites, site{offload.TraceSite{Kind: kind, Bytes: uint32(size)}, inst, []llvm.Value{address}})
 	}
 }
 
-func (p *pass) insertSites(trace llvm.Value) []offload.TraceSite {
+func (p *probing) insertSites(trace llvm.Value) []offload.TraceSite {
 	record := p.defineRecorder(trace)
 	described := make([]offload.TraceSite, len(p.sites))
 	for i, s := range p.sites {
@@ -110,7 +110,7 @@ func (p *pass) insertSites(trace llvm.Value) []offload.TraceSite {
 }
 
 // defineRecorder writes the function that appends an event, within its site's quota and the trace's capacity.
-func (p *pass) defineRecorder(trace llvm.Value) llvm.Value {
+func (p *probing) defineRecorder(trace llvm.Value) llvm.Value {
 	word := llvm.Int(64)
 	fn := p.module.AddFunction("__offcc_coverage_record", llvm.Signature(llvm.Void(), word, word, word))
 	fn.SetLinkage(llvm.Internal)
@@ -123,12 +123,12 @@ func (p *pass) defineRecorder(trace llvm.Value) llvm.Value {
 	b.Branch(b.Compare(llvm.UnsignedLess, runs, llvm.Int64(offload.SiteQuota)), claim, done)
 
 	b = llvm.AtEnd(claim)
-	slot := p.increment(b, llvm.Int64(cursor))
-	b.Branch(b.Compare(llvm.UnsignedLess, slot, llvm.Int64(offload.TraceCapacity)), write, done)
+	row := p.increment(b, llvm.Int64(cursor))
+	b.Branch(b.Compare(llvm.UnsignedLess, row, llvm.Int64(offload.TraceCapacity)), write, done)
 
 	b = llvm.AtEnd(write)
 	for i, value := range event {
-		b.Store(value, b.GEP(llvm.Array(word, offload.EventWords), trace, slot, llvm.Int64(int64(i))))
+		b.Store(value, b.GEP(llvm.Array(word, offload.EventWords), trace, row, llvm.Int64(int64(i))))
 	}
 	b.Jump(done)
 	llvm.AtEnd(done).Return()

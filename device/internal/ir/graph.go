@@ -22,7 +22,7 @@ type Node struct {
 	Callees []*Node
 	// LibraryCalls are the calls of declarations other than intrinsics.
 	LibraryCalls    []llvm.Value
-	Slots           []llvm.Value
+	Allocas         []llvm.Value
 	CallsIndirectly bool
 }
 
@@ -35,7 +35,7 @@ func NewGraph(m llvm.Module, opaque string) *Graph {
 		node := &Node{Function: fn}
 		g.Nodes = append(g.Nodes, node)
 		g.byFunction[fn] = node
-		if isPointedTo(fn) {
+		if IsPointedTo(fn) {
 			count := len(fn.Params())
 			pointedTo[count] = append(pointedTo[count], node)
 		}
@@ -44,7 +44,7 @@ func NewGraph(m llvm.Module, opaque string) *Graph {
 		for _, inst := range node.Function.Instructions() {
 			switch inst.Opcode() {
 			case llvm.Alloca:
-				node.Slots = append(node.Slots, inst)
+				node.Allocas = append(node.Allocas, inst)
 			case llvm.Store:
 				// A task's destructor reaches the runtime through memory.
 				g.addEdge(node, inst.Operand(0))
@@ -55,6 +55,10 @@ func NewGraph(m llvm.Module, opaque string) *Graph {
 	}
 	return g
 }
+
+// callbackParams has the library functions that call through their last argument,
+// which may be any pointer, with the number of parameters that they pass.
+var callbackParams = map[string]int{"qsort": 2, "bsearch": 2}
 
 func (g *Graph) addEdge(from *Node, to llvm.Value) {
 	if callee := g.byFunction[to]; callee != nil {
@@ -73,6 +77,9 @@ func (g *Graph) addCall(node *Node, call llvm.Value, opaque string, pointedTo ma
 		g.addEdge(node, callee)
 	case !IsIntrinsic(callee.Name()):
 		node.LibraryCalls = append(node.LibraryCalls, call)
+		if params, ok := callbackParams[callee.Name()]; ok && len(call.Args()) > 0 && !Strip(call.Args()[len(call.Args())-1]).IsConstant() {
+			node.Callees = append(node.Callees, pointedTo[params]...)
+		}
 		if callee.Name() != opaque {
 			for _, arg := range call.Args() {
 				g.addEdge(node, Strip(arg))
@@ -81,8 +88,8 @@ func (g *Graph) addCall(node *Node, call llvm.Value, opaque string, pointedTo ma
 	}
 }
 
-// isPointedTo says whether a function's address may reach an indirect call.
-func isPointedTo(fn llvm.Value) bool {
+// IsPointedTo says whether a function's address may reach an indirect call.
+func IsPointedTo(fn llvm.Value) bool {
 	return slices.ContainsFunc(fn.Users(), func(user llvm.Value) bool {
 		if user.Opcode() != llvm.Call {
 			return true
@@ -91,7 +98,7 @@ func isPointedTo(fn llvm.Value) bool {
 	})
 }
 
-// IsRuntimeCall says whether v calls the OpenMP runtime, which keeps no pointer it is given.
+// IsRuntimeCall says whether v calls the OpenMP runtime.
 func IsRuntimeCall(v llvm.Value) bool {
 	name := v.CalleeName()
 	// Programs have functions of their own whose names start with omp_.

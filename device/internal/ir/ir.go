@@ -1,10 +1,9 @@
-// Package ir holds the small analyses and rewrites that the split and the
-// device link share. Like package llvm, it is for one goroutine.
+// Package ir holds the small analyses and rewrites that passes share. Each
+// leaves valid IR. Like package llvm, it is for one goroutine.
 package ir
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -31,14 +30,7 @@ func Parse(data []byte, name string) (llvm.Module, error) {
 		}
 		data = []byte(text)
 	}
-	m, err := llvm.Parse(bytes.TrimPrefix(data, []byte("\ufeff")), name)
-	if err != nil {
-		return 0, err
-	}
-	if err := m.Verify(); err != nil {
-		return 0, fmt.Errorf("%s: invalid IR: %w", name, err)
-	}
-	return m, nil
+	return llvm.ParseVerified(bytes.TrimPrefix(data, []byte("\ufeff")), name)
 }
 
 // Ptr is the generic pointer type.
@@ -166,63 +158,29 @@ func (u Use) StoresAddress() bool {
 	return u.User.Opcode() == llvm.Store && u.User.Operand(0) == u.Operand
 }
 
-// Slot makes a stack slot at a function's entry, and gives its generic address.
-func Slot(fn llvm.Value, t llvm.Type, align uint64) llvm.Value {
-	b := llvm.Before(fn.Entry().First())
-	slot := b.Alloca(t, 0)
-	slot.SetAlign(max(align, slot.Align()))
-	return b.Convert(slot, Ptr())
+// IsPointer says whether v is a pointer, of any address space.
+func IsPointer(v llvm.Value) bool { return v.Type().Kind() == llvm.PointerKind }
+
+// HasPrefix says whether a name starts with any of the prefixes.
+func HasPrefix(name string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-// CopySlot makes an alloca like one of fixed size, at the start of a function.
-func CopySlot(slot, into llvm.Value) llvm.Value {
-	t := slot.AllocatedType()
-	if count, _ := slot.Operand(0).Int(); count != 1 {
-		t = llvm.Array(t, uint64(count))
-	}
-	copied := llvm.Before(into.Entry().First()).Alloca(t, 0)
-	copied.SetAlign(max(slot.Align(), copied.Align()))
-	copied.SetName(slot.Name())
-	return copied
+// IsPure says whether a function touches no memory, and takes nothing from other threads.
+func IsPure(fn llvm.Value) bool {
+	memory := fn.Attr(llvm.OnFunction, "memory")
+	return memory != 0 && memory.Number() == 0 && fn.Attr(llvm.OnFunction, "convergent") == 0
 }
 
-// HoistSlot moves an alloca of fixed size to the start of its function.
-func HoistSlot(slot llvm.Value) llvm.Value {
-	hoisted := CopySlot(slot, slot.Function())
-	Replace(slot, hoisted)
-	return hoisted
+// IsMarker says whether a name is that of an intrinsic that only informs the optimiser.
+func IsMarker(name string) bool {
+	return HasPrefix(name, "llvm.lifetime.", "llvm.invariant.", "llvm.assume", "llvm.prefetch", "llvm.fake.use", "llvm.var.annotation",
+		"llvm.experimental.noalias.", "llvm.objectsize.", "llvm.is.constant.")
 }
 
-// AfterSlots is a function's first instruction that doesn't set up a fixed slot.
-func AfterSlots(fn llvm.Value) llvm.Value {
-	first := fn.Entry().First()
-	for slot := Strip(first); slot.Opcode() == llvm.Alloca && slot.Operand(0).IsConstant(); slot = Strip(first) {
-		first = first.Next()
-	}
-	return first
-}
-
-// CopyParam has a function work on its own copy of a structure that lies on
-// its caller's stack, and gives the new alloca. attr is byval or sret.
-func CopyParam(fn llvm.Value, i int, attr string) llvm.Value {
-	m, param, t := fn.Module(), fn.Params()[i], fn.Attr(llvm.OnParam(i), attr).Type()
-	align := m.AlignOf(t)
-	if stated := fn.Attr(llvm.OnParam(i), "align"); stated != 0 {
-		align = stated.Number()
-	}
-	own := Slot(fn, t, align)
-	if own.Type() != param.Type() {
-		own = Strip(own)
-	}
-	param.ReplaceWith(own)
-	if attr == "byval" {
-		llvm.Before(AfterSlots(fn)).Copy(own, param, m.SizeOf(t), align)
-		return Strip(own)
-	}
-	for _, exit := range Returns(fn) {
-		llvm.Before(exit).Copy(param, own, m.SizeOf(t), align)
-	}
-	return Strip(own)
+// Select lists the instructions of a function that have an opcode.
+func Select(fn llvm.Value, op llvm.Opcode) []llvm.Value {
+	return slices.DeleteFunc(fn.Instructions(), func(inst llvm.Value) bool { return inst.Opcode() != op })
 }
 
 // Returns lists a function's return instructions.
@@ -234,12 +192,6 @@ func Returns(fn llvm.Value) []llvm.Value {
 		}
 	}
 	return returns
-}
-
-// SlotSize is the size of an alloca, if it is a constant.
-func SlotSize(slot llvm.Value) (uint64, bool) {
-	count, ok := slot.Operand(0).Int()
-	return uint64(count) * slot.Function().Module().SizeOf(slot.AllocatedType()), ok
 }
 
 // Helper adds an internal function that will be inlined, with an empty entry block.
@@ -291,8 +243,7 @@ func StringGlobal(m llvm.Module, text string, space llvm.AddrSpace) llvm.Value {
 // DeleteGlobals removes the unused global variables whose names start with a prefix.
 func DeleteGlobals(m llvm.Module, prefixes ...string) {
 	for _, global := range m.Globals() {
-		name := global.Name()
-		if slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(name, p) }) && !global.IsUsed() {
+		if HasPrefix(global.Name(), prefixes...) && !global.IsUsed() {
 			global.Delete()
 		}
 	}
@@ -303,3 +254,47 @@ func DropKeepLists(m llvm.Module) { DeleteGlobals(m, "llvm.used", "llvm.compiler
 
 // RunPasses runs passes that need no target.
 func RunPasses(m llvm.Module, pipeline string) error { return llvm.Machine(0).Run(m, pipeline) }
+
+// MoveBody gives a function's name, body and traits to a new function of another
+// signature, whose parameter i+shift has the attributes of parameter i. The caller
+// replaces the old function and its parameters.
+func MoveBody(old llvm.Value, signature llvm.Type, shift int) llvm.Value {
+	name := old.Name()
+	old.SetName("")
+	fn := old.Module().AddFunction(name, signature)
+	fn.TakeBody(old)
+	fn.CopyTraits(old)
+	fn.SetCallConv(old.CallConv())
+	copyAttrs(fn, old, len(old.Params()), shift)
+	for i, param := range old.Params() {
+		fn.Params()[i+shift].SetName(param.Name())
+	}
+	return fn
+}
+
+func copyAttrs(to, from llvm.Value, params, shift int) {
+	to.AddAttrs(llvm.OnFunction, from.Attrs(llvm.OnFunction)...)
+	to.AddAttrs(llvm.OnResult, from.Attrs(llvm.OnResult)...)
+	for i := range params {
+		to.AddAttrs(llvm.OnParam(i+shift), from.Attrs(llvm.OnParam(i))...)
+	}
+}
+
+// AddStructor appends a function to llvm.global_ctors or llvm.global_dtors.
+func AddStructor(m llvm.Module, list string, priority int64, fn llvm.Value) {
+	var rows []llvm.Value
+	row := llvm.ConstStruct(llvm.Int32(priority), fn, llvm.Null(Ptr()))
+	if old := m.Global(list); old != 0 {
+		if !old.IsDeclaration() {
+			for i := range old.ValueType().Len() {
+				known := old.Initializer().Element(i)
+				rows = append(rows, llvm.ConstStruct(known.Element(0), known.Element(1), known.Element(2)))
+			}
+		}
+		old.Delete()
+	}
+	content := llvm.ConstArray(row.Type(), append(rows, row)...)
+	global := m.AddGlobal(list, content.Type(), 0)
+	global.SetInitializer(content)
+	global.SetLinkage(llvm.Appending)
+}

@@ -3,6 +3,7 @@ package ir
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/ianlancetaylor/demangle"
 
@@ -11,6 +12,10 @@ import (
 
 // RegionPrefix starts the name of every target region's kernel.
 const RegionPrefix = "__omp_offloading_"
+
+// ReferenceSuffix ends the name of the pointer that the runtime fills in for a `link`
+// variable, or for any variable under unified shared memory.
+const ReferenceSuffix = "_decl_tgt_ref_ptr"
 
 // PlainKernelAttr marks a kernel that is not an OpenMP region.
 const PlainKernelAttr = "offcc-kernel"
@@ -35,10 +40,14 @@ func MarkUnsupported(inst llvm.Value, feature string) {
 // Demangle gives a symbol as its source spells it.
 func Demangle(name string) string { return demangle.Filter(name) }
 
+// regionName matches a kernel's name, which holds its function's name and its line.
+var regionName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^` + RegionPrefix + `[0-9a-f]+_[0-9a-f]+_(.+)_l([0-9]+)($|[_.])`)
+})
+
 // DescribeFunction names a function for an error message.
 func DescribeFunction(fn llvm.Value) string {
-	region := regexp.MustCompile(`^` + RegionPrefix + `[0-9a-f]+_[0-9a-f]+_(.+)_l([0-9]+)($|[_.])`)
-	if parts := region.FindStringSubmatch(fn.Name()); parts != nil {
+	if parts := regionName().FindStringSubmatch(fn.Name()); parts != nil {
 		return "the target region at line " + parts[2] + " of " + Demangle(parts[1])
 	}
 	return Demangle(fn.Name())

@@ -36,7 +36,7 @@ func finishManifest(u *pass.Unit) error {
 }
 
 func hasUnboundedStack(n *ir.Node) bool {
-	return n.CallsIndirectly || n.IsRecursive() || slices.ContainsFunc(n.Slots, func(alloca llvm.Value) bool {
+	return n.CallsIndirectly || n.IsRecursive() || slices.ContainsFunc(n.Allocas, func(alloca llvm.Value) bool {
 		return !alloca.Operand(0).IsConstant() || alloca.Block() != n.Function.Entry()
 	})
 }

@@ -67,7 +67,7 @@ func callLibmForPair(call llvm.Value, name string) {
 		if stored.Kind() == llvm.IntKind {
 			stored = llvm.Int(32)
 		}
-		address := ir.Slot(call.Function(), stored, 0)
+		address := ir.NewAlloca(call.Function(), stored, 0)
 		first := callScalar(call, name, name+"f", types[0], args[0], address)
 		b := llvm.Before(call)
 		return []llvm.Value{first, fit(b, b.Load(stored, address), types[1])}

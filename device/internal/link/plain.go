@@ -31,7 +31,7 @@ func plainKernels(u *pass.Unit) error {
 			}
 			// An offset is not a pointer that these could describe.
 			fn.RemoveAttrs(llvm.OnParam(i), "noalias", "nonnull", "dereferenceable", "captures")
-			b := llvm.Before(ir.AfterSlots(fn))
+			b := llvm.Before(ir.AfterAllocas(fn))
 			offset := b.Convert(param, llvm.Int(32))
 			address := b.GEP(llvm.Int(8), dynamic, offset)
 			param.ReplaceWith(address)

@@ -22,7 +22,7 @@ const (
 	inNestedRegion
 
 	keepsFrames
-	sharesSlots
+	sharesLocals
 	readsLaunchEnv
 
 	anyPlace       = keepsFrames - 1
@@ -38,8 +38,11 @@ func (c Context) value() llvm.Value { return llvm.Int32(int64(c)) }
 // A function is a defined function with what the analysis learns about it.
 type function struct {
 	*ir.Node
-	callees []*function
-	regions []*region
+	// callers includes the functions that start this one as a region.
+	callees, callers []*function
+	regions          []*region
+	// leads says that a region may start while the function runs.
+	leads   bool
 	context Context
 	kernels []*kernel
 }
@@ -80,10 +83,6 @@ func (f *function) reachInPlace() []*function {
 	return ir.Reach([]*function{f}, func(g *function) []*function { return g.callees })
 }
 
-func (f *function) reachesRegion() bool {
-	return slices.ContainsFunc(f.reachInPlace(), func(g *function) bool { return len(g.regions) > 0 })
-}
-
 // enter records that f runs in some places, and so do the functions it reaches.
 func (f *function) enter(places Context) {
 	if places &^= f.context; places == 0 {
@@ -117,15 +116,15 @@ func (r *region) inner(outer Context) Context {
 
 // planFrames decides which kernels keep frames. A function that consults its
 // context is compiled one way for all its kernels, so the need spreads.
-func (p *program) planFrames() {
+func (p *program) planFrames(runtime llvm.Module) {
 	var needy []*function
 	consults := map[*function]bool{}
 	for _, f := range p.order {
 		changesFrame := false
 		for _, call := range f.LibraryCalls {
 			name := call.CalleeName()
-			changesFrame = changesFrame || p.runtime.Function(name+withFrame) != 0
-			consults[f] = consults[f] || name == ParallelEntry || p.runtime.Function(name+inContext) != 0
+			changesFrame = changesFrame || runtime.Function(name+withFrame) != 0
+			consults[f] = consults[f] || name == ParallelEntry || runtime.Function(name+inContext) != 0
 		}
 		places := f.context & anyPlace
 		uncertain := bits.OnesCount32(uint32(places)) > 1 || places == inNestedRegion

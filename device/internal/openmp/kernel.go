@@ -1,35 +1,15 @@
-// Package openmp lowers a front end's OpenMP device code onto offcc's GPU runtime.
-//
-// It finds the places (team, parallel region, nested region) from which each
-// function can be reached, and passes them to the runtime as a constant. That
-// lets a simple kernel fold to its bare loop with no whole-program optimiser.
-// Like package llvm, it is for one goroutine.
 package openmp
 
 import (
 	"fmt"
+	"strconv"
 
 	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/device/internal/target"
 	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
-
-// ParallelEntry is the function by which front ends start a parallel region.
-const ParallelEntry = "__kmpc_parallel_60"
-
-// The arguments of ParallelEntry.
-const (
-	parallelCondition = 2
-	parallelThreads   = 3
-	parallelOutlined  = 5
-	parallelWrapper   = 6
-	parallelArgs      = 7
-	parallelCount     = 8
-)
-
-// AnyThreads is the thread count of a region with no num_threads clause.
-const AnyThreads = -1
 
 // The fields of the configuration that starts a kernel's environment.
 const (
@@ -75,10 +55,10 @@ func Enclose(kernel llvm.Value, t *target.Traits, config Config) {
 	for _, exit := range ir.Returns(kernel) {
 		ir.CallNamed(llvm.Before(exit), m, "__kmpc_target_deinit", llvm.Void())
 	}
-	first := ir.AfterSlots(kernel)
+	first := ir.AfterAllocas(kernel)
 	body := first.Block()
 	b := llvm.AtEnd(llvm.SplitBefore(first, "start"))
-	role := ir.CallNamed(b, m, "__kmpc_target_init", llvm.Int(32), llvm.ConstPointerCast(environment, ir.Ptr()), kernel.Params()[0])
+	role := ir.CallNamed(b, m, kernelStart, llvm.Int(32), llvm.ConstPointerCast(environment, ir.Ptr()), kernel.Params()[0])
 	done := kernel.AddBlock("done")
 	b.Branch(b.Compare(llvm.Equal, role, llvm.Int32(-1)), body, done)
 	llvm.AtEnd(done).Return()
@@ -86,10 +66,24 @@ func Enclose(kernel llvm.Value, t *target.Traits, config Config) {
 	kernel.AddAttrs(llvm.OnFunction, llvm.NewAttr("convergent"))
 }
 
+// The attributes in which passes note what they decide about a kernel. LowerCalls removes them.
+const (
+	// modeAttr is a key of modePlaces.
+	modeAttr = "offcc-mode"
+	// sharesAttr says that an SPMD team has locals in shared memory.
+	sharesAttr = "offcc-shares-locals"
+	// turnsAttr is offload.Kernel.Turns.
+	turnsAttr = "offcc-turns"
+	// boundedAttr is as Config.bounded.
+	boundedAttr = "offcc-bounded"
+)
+
+var modePlaces = map[string]Context{"spmd": inSPMDTeam, "generic": inMainThread, "serial": inSerialTeam}
+
 // A kernel is a kernel under lowering.
 type kernel struct {
 	root *function
-	// start is the call of __kmpc_target_init, which plain kernels lack.
+	// start is the call of kernelStart, which plain kernels lack.
 	start   llvm.Value
 	config  Config
 	reaches []*function
@@ -97,20 +91,40 @@ type kernel struct {
 	// reductionBytes is what each team stores for reductions across teams.
 	reductionBytes uint32
 	sharedBytes    uint64
-	// turns is as in offload.Kernel.
-	turns uint32
+}
+
+func (k *kernel) note(key, value string) {
+	k.root.Function.AddAttrs(llvm.OnFunction, llvm.StringAttr(key, value))
+}
+
+func (k *kernel) noted(key string) (value string, ok bool) {
+	if attr := k.root.Function.Attr(llvm.OnFunction, key); attr != 0 {
+		return attr.Text(), true
+	}
+	return "", false
+}
+
+// turns is 0 for a kernel with no loop that is spread over the grid.
+func (k *kernel) turns() uint32 {
+	text, _ := k.noted(turnsAttr)
+	turns, _ := strconv.ParseUint(text, 10, 32)
+	return uint32(turns)
 }
 
 func (p *program) newKernel(fn llvm.Value) (*kernel, error) {
 	k := &kernel{root: p.functions[fn], place: inWholeRegion}
 	k.reaches = k.root.reach()
 	for _, f := range k.reaches {
-		for _, call := range f.callsTo("__kmpc_nvptx_teams_reduce_nowait_v2") {
-			size, _ := call.Operand(3).Int()
+		for _, call := range f.callsTo(TeamsReduce) {
+			const recordBytes = 3
+			size, constant := call.Operand(recordBytes).Int()
+			if !constant {
+				return nil, pass.Errorf(call, "has a reduction across teams whose size is not a constant")
+			}
 			k.reductionBytes = max(k.reductionBytes, uint32(size))
 		}
 	}
-	starts := p.functions[DebugBody(fn)].callsTo("__kmpc_target_init")
+	starts := p.functions[DebugBody(fn)].callsTo(kernelStart)
 	if len(starts) == 0 {
 		return k, nil
 	}
@@ -125,13 +139,10 @@ func (p *program) newKernel(fn llvm.Value) (*kernel, error) {
 	if k.reductionBytes > 0 {
 		k.reductionBytes = (max(k.reductionBytes, uint32(padded)) + 15) &^ 15
 	}
-	switch {
-	case !k.root.reachesRegion():
-		k.place = inSerialTeam
-	case config.SPMD && !p.needsMainThread(k):
-		k.place = inSPMDTeam
-	default:
-		k.place = inMainThread
+	// Until its mode is chosen, a kernel is generic, which is right for any.
+	k.place = inMainThread
+	if mode, _ := k.noted(modeAttr); modePlaces[mode] != 0 {
+		k.place = modePlaces[mode]
 	}
 	return k, nil
 }
@@ -150,7 +161,15 @@ func readConfig(start llvm.Value) (Config, error) {
 	return Config{SPMD: mode&(genericMode|spmdMode) == spmdMode, MaxThreads: uint32(max(threads, 0)), bounded: teams > 0}, nil
 }
 
-// describe sets the kernel's block limit, and gives its part of the manifest.
+// DescribeKernels sets each kernel's block limit, and fills in its part of the manifest.
+var DescribeKernels = onProgram("describe-kernels", func(p *program, u *pass.Unit) error {
+	u.Manifest.Kernels = make([]offload.Kernel, len(p.kernels))
+	for i, k := range p.kernels {
+		u.Manifest.Kernels[i] = k.describe(p.target)
+	}
+	return nil
+})
+
 func (k *kernel) describe(t *target.Traits) offload.Kernel {
 	described := offload.Kernel{Mode: offload.SPMD, ReductionBytes: k.reductionBytes, ReadsLaunchEnv: k.reductionBytes > 0}
 	threads, extra := k.config.MaxThreads, uint32(0)
@@ -160,9 +179,9 @@ func (k *kernel) describe(t *target.Traits) offload.Kernel {
 	case inSPMDTeam:
 		// Each team adds to the work of a reduction's last one.
 		if k.reductionBytes == 0 {
-			described.Turns = k.turns
+			described.Turns = k.turns()
 		}
-		if k.turns > 0 && threads == frontEndsLimit && !k.config.bounded {
+		if _, bounded := k.noted(boundedAttr); k.turns() > 0 && threads == frontEndsLimit && !k.config.bounded && !bounded {
 			threads = loopThreads
 		}
 	case inSerialTeam:
@@ -182,8 +201,8 @@ func (k *kernel) describe(t *target.Traits) offload.Kernel {
 		described.MaxThreads = 0
 		return described
 	}
-	// The front end's limits leave out the main thread, and misuse the cluster size.
-	fn.RemoveAttrs(llvm.OnFunction, "nvvm.maxclusterrank", "amdgpu-max-num-workgroups")
+	// The front end's limit on the block leaves out the main thread, and those on the grid are not what it means.
+	fn.RemoveAttrs(llvm.OnFunction, t.GridLimits...)
 	fn.AddAttrs(llvm.OnFunction, llvm.StringAttr(key, value))
 	return described
 }

@@ -2,9 +2,11 @@ package openmp
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
@@ -46,17 +48,20 @@ func Schedule(init llvm.Value) int64 {
 	return code &^ modifiers
 }
 
-// spreadCombinedLoops makes `distribute parallel for` one loop, so that a thread
+// SpreadLoops makes `distribute parallel for` one loop, so that a thread
 // enters the region, and reduces, once rather than once per chunk. A plain loop
 // strides over the grid. A collapsed one is worth several turns for each thread,
 // so each team takes a run of iterations, which keeps neighbours close in time.
-func (p *program) spreadCombinedLoops() {
+// Any other loop keeps the schedule that it has.
+var SpreadLoops = onProgram("spread-loops", (*program).spreadLoops)
+
+func (p *program) spreadLoops(*pass.Unit) error {
 	for _, f := range p.order {
 		// The runtime itself spreads flang's loops.
 		if len(f.callsTo(ir.LoopVariants("__kmpc_distribute_for_static_loop")...)) > 0 {
 			f.wantTurns(1)
 			for _, k := range f.kernels {
-				k.config.bounded = true
+				k.note(boundedAttr, "")
 			}
 		}
 		outer := f.callsTo(ir.LoopVariants(TeamsInit)...)
@@ -80,6 +85,7 @@ func (p *program) spreadCombinedLoops() {
 			f.wantTurns(1)
 		}
 	}
+	return nil
 }
 
 // collapsedTurns is enough iterations to repay a thread's reciprocals.
@@ -87,11 +93,11 @@ const collapsedTurns = 16
 
 func (f *function) wantTurns(turns uint32) {
 	for _, k := range f.kernels {
-		k.turns = max(k.turns, turns)
+		k.note(turnsAttr, strconv.Itoa(int(max(k.turns(), turns))))
 	}
 }
 
-// isCollapsed says whether a loop seems to find its indices by dividing a 64-bit counter.
+// isCollapsed says whether a loop seems to find its indices by dividing a 64-bit counter. Only speed depends on it.
 func isCollapsed(init llvm.Value) bool {
 	return strings.Contains(init.CalleeName(), "_8") && slices.ContainsFunc(init.Function().Instructions(), func(inst llvm.Value) bool {
 		op := inst.Opcode()
@@ -115,38 +121,4 @@ func (f *function) ownLoop() llvm.Value {
 		return loops[0]
 	}
 	return 0
-}
-
-// DebugBody gives the function that holds an outlined function's code. Under
-// -g, clang moves the code into a second function with the source's types.
-func DebugBody(outlined llvm.Value) llvm.Value {
-	if blocks := outlined.Blocks(); len(blocks) == 1 {
-		last := blocks[0].Terminator().Previous()
-		if last != 0 && strings.Contains(last.CalleeName(), "_debug__") && !last.Callee().IsDeclaration() {
-			return last.Callee()
-		}
-	}
-	return outlined
-}
-
-// saturateLoopSteps keeps a stride from carrying a counter past its type's
-// range, which the front ends' code allows in loops of nearly that many trips.
-// No loop lasts long enough to bring a thread's 64-bit counter there.
-func saturateLoopSteps(m llvm.Module) {
-	for _, init := range ir.Calls(m, append(ir.LoopVariants(TeamsInit), ThreadsInit+"_4", ThreadsInit+"_4u")...) {
-		operation := "llvm.sadd.sat."
-		if strings.HasSuffix(init.CalleeName(), "u") {
-			operation = "llvm.uadd.sat."
-		}
-		for _, use := range ir.AddressUses(ir.Strip(init.Operand(InitStride))) {
-			if use.User.Opcode() != llvm.Load {
-				continue
-			}
-			for _, sum := range use.User.Users() {
-				if sum.Opcode() == llvm.Add && sum.Operand(0) != sum.Operand(1) {
-					ir.Replace(sum, ir.CallNamed(llvm.Before(sum), m, operation+sum.Type().String(), sum.Type(), sum.Operands()...))
-				}
-			}
-		}
-	}
 }

@@ -17,33 +17,54 @@ const (
 	pointerBytes = 8
 )
 
-// A carrier is a value from which the address can be reached.
+// A trail is all that may be done with a local's address.
+type trail struct {
+	// lost says that the trace can't tell, so any thread may do anything. The rest is then incomplete.
+	lost bool
+	// atomic says that the local is updated atomically.
+	atomic bool
+	// inRegion says that the address reaches a parallel region. The next three are
+	// about such regions: reduced is for the last step of a reduction into the local.
+	inRegion, read, written, reduced bool
+	// calledOutside says that the address is passed to a function of the user's, outside regions.
+	calledOutside bool
+}
+
+// A carrier is a value, of any type, from whose bits the address may be reached.
 type carrier struct {
 	value llvm.Value
 	path
 	origin
 }
 
-// A trail is all that may be done with a local's address.
-type trail struct {
-	accesses []access
-	// lost says that it goes beyond the thread's stack, where anything may use it.
-	lost bool
+// An origin says how an address came to a value.
+type origin struct {
+	// byRegion says that it came by way of a parallel region's arguments.
+	byRegion bool
+	// reducing says that the use is a reduction's, of its original variable.
+	reducing bool
 }
 
-// trace follows a local's address through pointer variables, structures, calls
-// and the arguments of regions. It ignores the order of instructions.
+func (c carrier) at(value llvm.Value, p path) carrier { return carrier{value, p, c.origin} }
+
+// trace follows a local's address through variables, structures, integers, calls and
+// the arguments of regions. It ignores the order of instructions. Any use that
+// it does not know, and any limit that it meets, loses the address.
 func (p *program) trace(address llvm.Value) trail {
-	t := &tracer{program: p, calls: map[carrier]*frame{}}
-	t.enter(carrier{value: address}).leave()
+	if known, ok := p.trails[address]; ok {
+		return known
+	}
+	t := &tracer{program: p, frames: map[carrier]*frame{}}
+	t.enter(carrier{value: address}).open()
+	p.trails[address] = t.trail
 	return t.trail
 }
 
 type tracer struct {
 	*program
 	trail
-	calls map[carrier]*frame
-	steps int
+	frames map[carrier]*frame
+	steps  int
 }
 
 // A frame is the trace through one function from one of its values. What it
@@ -51,66 +72,85 @@ type tracer struct {
 // so two objects stay apart though they share a constructor.
 type frame struct {
 	*tracer
-	entry  carrier
-	seen   map[carrier]bool
-	rooted map[carrier]bool
-	paths  map[llvm.Value]int
-	// params point to memory that the function made a carrier.
-	params  []carrier
-	results []carrier
+	entry        carrier
+	seen, rooted map[carrier]bool
+	paths        map[llvm.Value]int
+	// exits are the carriers that callers can see. Under recursion, some are found after a caller has asked.
+	exits     []exit
+	listeners []func(exit)
+	isOpen    bool
+}
+
+// An exit is a function's result, or a parameter whose memory the function has made a carrier.
+type exit struct {
+	carrier
+	isResult bool
 }
 
 func (t *tracer) enter(c carrier) *frame {
-	f := t.calls[c]
+	f := t.frames[c]
 	if f == nil {
 		f = &frame{tracer: t, entry: c, seen: map[carrier]bool{}, rooted: map[carrier]bool{}, paths: map[llvm.Value]int{}}
-		t.calls[c] = f
+		t.frames[c] = f
 		f.follow(c)
 	}
 	return f
 }
 
-// leave goes on in every caller of the functions whose parameters are carriers.
-// Those of a kernel or a region point beyond the thread's stack.
-func (f *frame) leave() {
-	for i := 0; i < len(f.params); i++ {
-		c := f.params[i]
-		fn := c.value.Owner()
-		users := fn.Users()
-		f.lost = f.lost || len(users) == 0
-		for _, call := range users {
-			switch place := slices.Index(fn.Params(), c.value); {
-			case call.Opcode() == llvm.Call && call.Callee() == fn && place < len(call.Args()):
-				f.root(carrier{call.Operand(place), c.path, c.origin})
+// listen calls a function with each exit, those still to be found included.
+func (f *frame) listen(listener func(exit)) {
+	f.listeners = append(f.listeners, listener)
+	for _, e := range f.exits {
+		listener(e)
+	}
+}
+
+func (f *frame) leave(e exit) {
+	f.exits = append(f.exits, e)
+	for _, listener := range f.listeners {
+		listener(e)
+	}
+}
+
+// open goes on in every caller of the functions whose parameters become carriers.
+// Those of a kernel or a region point beyond the thread's stack. Results don't
+// matter, since the local is gone by then.
+func (f *frame) open() {
+	if f.isOpen {
+		return
+	}
+	f.isOpen = true
+	f.listen(func(e exit) {
+		if e.isResult {
+			return
+		}
+		fn := e.value.Owner()
+		f.lost = f.lost || !fn.IsUsed()
+		for _, call := range fn.Users() {
+			switch place := slices.Index(fn.Params(), e.value); {
+			case call.Opcode() == llvm.Call && call.Callee() == fn && !slices.Contains(call.Args(), fn) && place < len(call.Args()):
+				f.root(e.at(call.Operand(place), e.path))
 			case isBodyLoop(call):
-				f.root(carrier{call.Operand(loopCaptured), c.path, c.origin})
+				f.root(e.at(call.Operand(loopCaptured), e.path))
 			default:
 				f.lost = true
 			}
 		}
-	}
-}
-
-// flang's loops pass the runtime their body, and then what it captures.
-const loopBody, loopCaptured = 1, 2
-
-func isBodyLoop(call llvm.Value) bool {
-	name := call.CalleeName()
-	return strings.HasPrefix(name, "__kmpc_") && strings.Contains(name, "_static_loop")
+	})
 }
 
 // visit says whether a carrier is new to a set, and widens it if need be.
 func (f *frame) visit(set map[carrier]bool, c *carrier) bool {
-	if set[*c] {
+	if f.lost || set[*c] {
 		return false
 	}
 	if f.steps++; f.steps >= maxSteps {
 		f.lost = true
 		return false
 	}
-	if c.value.Opcode() == llvm.Phi || c.value.Opcode() == llvm.Load {
+	if op := c.value.Opcode(); op == llvm.Phi || op == llvm.Load {
 		if f.paths[c.value]++; f.paths[c.value] > maxOffsets {
-			c.path = c.moved(anyOffset)
+			c.path = c.moved(ir.AnyOffset)
 		}
 	}
 	known := set[*c]
@@ -118,131 +158,180 @@ func (f *frame) visit(set map[carrier]bool, c *carrier) bool {
 	return !known
 }
 
-func (f *frame) follow(c carrier) {
-	if !f.visit(f.seen, &c) {
-		return
-	}
-	for _, user := range c.value.Users() {
-		next := carrier{user, c.path, c.origin}
-		switch op := user.Opcode(); op {
-		case llvm.GEP:
-			next.path = c.moved(-offsetOf(user))
-			f.follow(next)
-		case llvm.AddrSpaceCast, llvm.BitCast, llvm.Phi, llvm.Select:
-			f.follow(next)
-		case llvm.InsertValue, llvm.ExtractValue:
-			f.followField(c, next)
-		default:
-			// A user-defined reduction may start from omp_orig.
-			next.reducing = c.reducing || f.finishing[user.Block()] || strings.Contains(user.CalleeName(), "omp_initializer")
-			if c.depth == 0 {
-				f.accesses = append(f.accesses, access{Use: ir.Use{User: user, Operand: c.value}, origin: next.origin})
-			}
-			f.followUse(carrier{c.value, c.path, next.origin}, user)
-		}
-	}
-}
-
 func isAggregate(v llvm.Value) bool {
 	kind := v.Type().Kind()
 	return kind == llvm.StructKind || kind == llvm.ArrayKind
 }
 
-func isPointer(v llvm.Value) bool { return v.Type().Kind() == llvm.PointerKind }
+func (f *frame) sizeOf(v llvm.Value) int64 { return int64(f.module.SizeOf(v.Type())) }
 
-func (f *frame) followField(c, next carrier) {
-	switch {
-	case isAggregate(c.value) && isPointer(next.value):
-		next.path = c.loaded()
-	case !isAggregate(next.value), !isAggregate(c.value) && c.depth == maxDepth:
-		return
-	case isAggregate(c.value):
-		next.path = c.moved(anyOffset)
-	default:
-		next.path = c.stored().moved(anyOffset)
+// holding gives the path from memory that starts with a carrier.
+func (f *frame) holding(c carrier) path {
+	if isAggregate(c.value) {
+		return c.path
 	}
-	f.follow(next)
+	p, ok := c.stored(f.sizeOf(c.value))
+	f.lost = f.lost || !ok
+	return p
+}
+
+// held gives the path from a value that lies at the start of memory, if the value is a carrier.
+func (f *frame) held(memory path, v llvm.Value) (path, bool) {
+	switch {
+	case !memory.overlaps(f.sizeOf(v)):
+		return path{}, false
+	case isAggregate(v):
+		return memory, true
+	}
+	return memory.loaded(), true
+}
+
+// follow goes forward from a carrier to all that uses it.
+func (f *frame) follow(c carrier) {
+	if !f.visit(f.seen, &c) {
+		return
+	}
+	for _, user := range c.value.Users() {
+		switch op := user.Opcode(); {
+		case op == llvm.ICmp, op == llvm.FCmp, op == llvm.Br, op == llvm.Switch, op == llvm.Alloca:
+		case op == llvm.GEP:
+			// An address is of its base's object, whatever the indices are made from.
+			if user.Operand(0) == c.value {
+				f.follow(c.at(user, c.moved(ir.OffsetOf(f.module, user).Negated())))
+			}
+		case user.IsCast(), op == llvm.Phi, op == llvm.Select, op == llvm.Freeze,
+			op == llvm.InsertElement, op == llvm.ExtractElement, op == llvm.ShuffleVector, op == llvm.InsertValue && user.Operand(0) == c.value:
+			f.follow(c.at(user, c.path))
+		case user.IsBinary():
+			f.follow(c.at(user, c.moved(ir.AnyOffset)))
+		case op == llvm.InsertValue:
+			f.follow(c.at(user, f.holding(c).moved(ir.FieldOffset(f.module, user))))
+		case op == llvm.ExtractValue:
+			if p, ok := f.held(c.moved(ir.FieldOffset(f.module, user).Negated()), user); ok {
+				f.follow(c.at(user, p))
+			}
+		default:
+			use := c
+			// A user-defined reduction may start from omp_orig.
+			use.reducing = c.reducing || f.finishing[user.Block()] || strings.HasPrefix(user.CalleeName(), ".omp_initializer.")
+			f.followUse(use, user)
+		}
+	}
 }
 
 func (f *frame) followUse(c carrier, user llvm.Value) {
 	switch user.Opcode() {
 	case llvm.Ret:
-		f.results = append(f.results, c)
+		f.leave(exit{c, true})
 	case llvm.Load:
-		if isPointer(user) && c.within(1) {
-			f.follow(carrier{user, c.loaded(), c.origin})
-		} else if isAggregate(user) && c.within(int64(f.module.SizeOf(user.Type()))) {
-			f.follow(carrier{user, c.path, c.origin})
+		f.access(c, &f.read)
+		if p, ok := f.held(c.path, user); ok {
+			f.follow(c.at(user, p))
 		}
 	case llvm.Store:
-		f.followStore(c, user.Operand(0), user.Operand(1))
-	case llvm.AtomicRMW, llvm.CmpXchg:
-		if user.Operand(0) != c.value {
-			f.lost = true
+		stored, place := user.Operand(0), user.Operand(1)
+		if stored == c.value {
+			f.root(c.at(place, f.holding(c)))
 		}
+		if place == c.value {
+			f.access(c, &f.written)
+			// Whatever else is stored here is another name for the memory that holds the address.
+			if p, ok := f.held(c.path, stored); ok && c.depth > 1 {
+				f.root(c.at(stored, p))
+			}
+		}
+	case llvm.AtomicRMW, llvm.CmpXchg:
+		f.access(c, &f.written)
+		f.atomic = f.atomic || c.depth == 0
+		f.lost = f.lost || slices.Contains(user.Operands()[1:], c.value) || c.overlaps(f.sizeOf(user.Operand(1)))
 	case llvm.Call:
 		f.followCall(c, user)
+	default:
+		f.lost = true
 	}
 }
 
-func (f *frame) followStore(c carrier, stored, place llvm.Value) {
+// access records a use of the memory that a carrier points to, if that is the local itself and a region does it.
+func (f *frame) access(c carrier, kind *bool) {
 	switch {
-	case stored != c.value:
-		// Whatever else is stored here is another name for the same structure.
-		if c.depth > 1 && c.within(1) && isPointer(stored) {
-			f.root(carrier{stored, c.loaded(), c.origin})
-		}
-	case isAggregate(stored):
-		f.root(carrier{place, c.path, c.origin})
-	case c.depth < maxDepth:
-		f.root(carrier{place, c.stored(), c.origin})
+	case c.depth > 0 || !c.byRegion:
+	case c.reducing:
+		f.reduced = true
+	default:
+		*kind = true
 	}
 }
 
-// root goes back from a pointer to the objects that it may point into, and
-// follows those.
+// root goes back from a carrier to the objects that it may point into, and follows those.
 func (f *frame) root(c carrier) {
 	if !f.visit(f.rooted, &c) {
 		return
 	}
 	v := c.value
-	back := func(to llvm.Value, p path) { f.root(carrier{to, p, c.origin}) }
 	switch op := v.Opcode(); {
-	case op == llvm.GEP:
-		back(v.Operand(0), c.moved(offsetOf(v)))
-	case op == llvm.AddrSpaceCast, op == llvm.BitCast, op == llvm.Phi, op == llvm.Select:
-		for _, operand := range v.Operands() {
-			if isPointer(operand) {
-				back(operand, c.path)
-			}
-		}
+	case v.IsConstant():
+		f.lost = f.lost || namesVariable(v)
 	case op == llvm.Alloca:
 		f.follow(c)
 	case v.Kind() == llvm.ArgumentKind:
 		if v != f.entry.value || c.path != f.entry.path {
-			f.params = append(f.params, c)
+			f.leave(exit{c, false})
 		}
 		f.follow(c)
+	case op == llvm.GEP:
+		f.root(c.at(v.Operand(0), c.moved(ir.OffsetOf(f.module, v))))
+	case op == llvm.Select:
+		f.root(c.at(v.Operand(1), c.path))
+		f.root(c.at(v.Operand(2), c.path))
+	case v.IsCast(), op == llvm.Phi, op == llvm.Freeze:
+		for _, operand := range v.Operands() {
+			f.root(c.at(operand, c.path))
+		}
 	case op == llvm.Load:
-		if c.depth == maxDepth {
-			return
+		f.root(c.at(v.Operand(0), f.holding(c)))
+	case op == llvm.ExtractValue:
+		f.root(c.at(v.Operand(0), f.holding(c).moved(ir.FieldOffset(f.module, v))))
+	case op == llvm.InsertValue:
+		f.root(c.at(v.Operand(0), c.path))
+		if p, ok := f.held(c.moved(ir.FieldOffset(f.module, v).Negated()), v.Operand(1)); ok {
+			f.root(c.at(v.Operand(1), p))
 		}
-		back(v.Operand(0), c.stored())
-	case op == llvm.Call && f.functions[v.Callee()] != nil && returnsIntoArguments(v.Callee()):
+	case op == llvm.Call && ir.IsPointer(v) && f.functions[v.Callee()] != nil && returnsIntoArguments(v.Callee()):
 		f.follow(c)
-		for _, arg := range slices.DeleteFunc(v.Args(), func(arg llvm.Value) bool { return !isPointer(arg) }) {
-			back(arg, c.moved(anyOffset))
+		for _, arg := range slices.DeleteFunc(v.Args(), func(arg llvm.Value) bool { return !ir.IsPointer(arg) }) {
+			f.root(c.at(arg, c.moved(ir.AnyOffset)))
 		}
-	case v != llvm.Null(v.Type()):
+	default:
 		f.lost = true
 	}
 }
 
-// isPointerVariable says whether a place is a local pointer that only its own
-// function's loads and stores touch, so that all its values are in sight.
-func isPointerVariable(place llvm.Value) bool {
-	slot := ir.Strip(place)
-	return slot.Opcode() == llvm.Alloca && slot.AllocatedType().Kind() == llvm.PointerKind && !escapes(slot)
+// namesVariable says whether a constant may hold the address of memory that can be written.
+func namesVariable(constant llvm.Value) bool {
+	switch constant.Kind() {
+	case llvm.GlobalKind, llvm.AliasKind:
+		return true
+	case llvm.FunctionKind:
+		return false
+	}
+	return constant.Opcode() == llvm.IntToPtr || slices.ContainsFunc(constant.Operands(), namesVariable)
+}
+
+// assignedValues lists all that a local pointer variable may hold, if only its own function's loads and stores touch it.
+func assignedValues(place llvm.Value) (values []llvm.Value, ok bool) {
+	alloca := ir.Strip(place)
+	if alloca.Opcode() != llvm.Alloca || alloca.AllocatedType().Kind() != llvm.PointerKind {
+		return nil, false
+	}
+	for _, use := range ir.AddressUses(alloca) {
+		switch op := use.User.Opcode(); {
+		case op == llvm.Store && !use.StoresAddress():
+			values = append(values, use.User.Operand(0))
+		case op != llvm.Load && !ir.IsMarker(use.User.CalleeName()):
+			return nil, false
+		}
+	}
+	return values, true
 }
 
 // returnsIntoArguments says whether a function's result is one of its
@@ -250,89 +339,19 @@ func isPointerVariable(place llvm.Value) bool {
 func returnsIntoArguments(fn llvm.Value) bool {
 	var results []llvm.Value
 	for _, exit := range ir.Returns(fn) {
-		results = append(results, exit.Operand(0))
+		results = append(results, exit.Operands()...)
 	}
-	unknown := false
+	known := true
 	ir.Reach(results, func(v llvm.Value) (sources []llvm.Value) {
+		ok := false
 		switch v = ir.Base(v); {
 		case v.Kind() == llvm.ArgumentKind:
-		case v.Opcode() == llvm.Load && isPointerVariable(v.Operand(0)):
-			for _, use := range ir.AddressUses(ir.Strip(v.Operand(0))) {
-				if use.User.Opcode() == llvm.Store {
-					sources = append(sources, use.User.Operand(0))
-				}
-			}
-		default:
-			unknown = true
+			ok = ir.IsPointer(v)
+		case v.Opcode() == llvm.Load:
+			sources, ok = assignedValues(v.Operand(0))
 		}
+		known = known && ok
 		return sources
 	})
-	return !unknown
-}
-
-func (f *frame) followCall(c carrier, call llvm.Value) {
-	name, args := call.CalleeName(), call.Args()
-	switch {
-	case name == ParallelEntry:
-		f.enterRegion(c, ir.Strip(call.Operand(parallelOutlined)))
-	case name == "__kmpc_copyprivate":
-		f.lost = true
-	case strings.HasPrefix(name, "llvm.memcpy"), strings.HasPrefix(name, "llvm.memmove"):
-		f.followCopy(c, args[0], args[1], args[2])
-	case isBodyLoop(call):
-		if body := ir.Strip(args[loopBody]); args[loopCaptured] == c.value && f.functions[body] != nil {
-			for _, param := range f.enter(carrier{body.Params()[1], c.path, c.origin}).params {
-				f.root(carrier{c.value, param.path, param.origin})
-			}
-		}
-	case name == "":
-		for _, callee := range f.functions[call.Function()].callees {
-			if len(callee.Function.Params()) == len(args) {
-				f.enterCall(c, call, callee.Function)
-			}
-		}
-	case f.functions[call.Callee()] != nil:
-		f.enterCall(c, call, call.Callee())
-	}
-}
-
-func (f *frame) followCopy(c carrier, to, from, bytes llvm.Value) {
-	if size, constant := bytes.Int(); c.depth == 0 || constant && !c.within(size) {
-		return
-	}
-	if from == c.value {
-		f.root(carrier{to, c.path, c.origin})
-	} else if c.depth > 1 {
-		// As with a store, what is copied in may be another name for the structure.
-		f.root(carrier{from, c.path, c.origin})
-	}
-}
-
-func (f *frame) enterCall(c carrier, call, callee llvm.Value) {
-	args, params := call.Args(), callee.Params()
-	for i := range min(len(args), len(params)) {
-		if args[i] != c.value || args[i].Type() != params[i].Type() {
-			continue
-		}
-		inner := f.enter(carrier{params[i], c.path, c.origin})
-		for _, result := range inner.results {
-			if result.value.Type() == call.Type() {
-				f.follow(carrier{call, result.path, result.origin})
-			}
-		}
-		for _, param := range inner.params {
-			if j := slices.Index(params, param.value); 0 <= j && j < len(args) && isPointer(args[j]) {
-				f.root(carrier{args[j], param.path, param.origin})
-			}
-		}
-	}
-}
-
-// enterRegion serves the array of a region's arguments, which follow two of the runtime's own.
-func (f *frame) enterRegion(c carrier, outlined llvm.Value) {
-	for i, param := range outlined.Params() {
-		if i >= 2 && isPointer(param) && c.moved(int64(2-i)*pointerBytes).within(1) {
-			f.enter(carrier{param, c.loaded(), origin{inRegion: true}}).leave()
-		}
-	}
+	return known
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
@@ -34,7 +35,8 @@ func (e entry) isKernel() bool {
 }
 
 // readEntries lists a host module's entries, of either layout.
-func readEntries(m llvm.Module, path string) ([]entry, error) {
+func readEntries(u *pass.Unit) ([]entry, error) {
+	m, path := u.Module, u.Inputs[0]
 	var entries []entry
 	for _, global := range m.Globals() {
 		section := global.Section()
@@ -56,7 +58,12 @@ func readEntry(global llvm.Value) (entry, bool) {
 	if layout.Kind() != llvm.StructKind {
 		return entry{}, false
 	}
-	number := func(i int) int64 { n, _ := field(i).Int(); return n }
+	numeric := true
+	number := func(i int) int64 {
+		n, ok := field(i).Int()
+		numeric = numeric && ok
+		return n
+	}
 	var e entry
 	switch layout.Fields() {
 	case newFields:
@@ -68,19 +75,20 @@ func readEntry(global llvm.Value) (entry, bool) {
 	}
 	e.global = global
 	text := ir.Base(e.nameAddress)
-	if text.Kind() != llvm.GlobalKind || text.IsDeclaration() {
+	if !numeric || text.Kind() != llvm.GlobalKind || text.IsDeclaration() {
 		return entry{}, false
 	}
-	name, _ := text.Initializer().Bytes()
+	name, ok := text.Initializer().Bytes()
 	e.name = strings.TrimRight(name, "\x00")
-	return e, true
+	// An entry of requirements has an empty name, which LLVM keeps as zeros.
+	return e, ok || e.flags&requiresFlag != 0
 }
 
 // writeEntry adds an entry in today's layout.
 func writeEntry(m llvm.Module, e entry) {
 	const version, openMPKind = 1, 1
-	half := llvm.Int(16)
-	content := llvm.ConstStruct(llvm.Int64(0), llvm.ConstInt(half, version), llvm.ConstInt(half, openMPKind), llvm.Int32(e.flags),
+	short := llvm.Int(16)
+	content := llvm.ConstStruct(llvm.Int64(0), llvm.ConstInt(short, version), llvm.ConstInt(short, openMPKind), llvm.Int32(e.flags),
 		e.address, e.nameAddress, llvm.Int64(e.size), llvm.Int64(e.data), llvm.Null(ir.Ptr()))
 	global := m.AddGlobal(".offloading.entry."+e.name, content.Type(), 0)
 	global.SetInitializer(content)

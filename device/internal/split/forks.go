@@ -1,10 +1,9 @@
 package split
 
 import (
-	"slices"
-
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/openmp"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
@@ -28,6 +27,9 @@ type fork struct {
 	condition llvm.Value
 }
 
+// serialStart and serialEnd surround the serial path of an `if` clause.
+const serialStart, serialEnd = "__kmpc_serialized_parallel", "__kmpc_end_serialized_parallel"
+
 // threadParams counts the pointers to thread numbers that outlined functions take first.
 const threadParams = 2
 
@@ -44,6 +46,7 @@ type forkSet struct {
 	byCall map[llvm.Value]*fork
 }
 
+// findForks leaves out a call of another shape, which ConvertForks then makes fail the link.
 func findForks(m llvm.Module) *forkSet {
 	forks := &forkSet{byCall: map[llvm.Value]*fork{}}
 	add := func(f *fork) {
@@ -63,19 +66,33 @@ func findForks(m llvm.Module) *forkSet {
 	for _, call := range ir.Calls(m, "__kmpc_fork_call_if") {
 		add(&fork{kind: parallelFork, call: call, outlined: ir.Strip(call.Operand(2)), firstArg: 4, condition: call.Operand(3)})
 	}
-	for _, start := range ir.Calls(m, "__kmpc_serialized_parallel") {
-		// The region is the last call before the end; earlier ones compute its arguments.
-		var last llvm.Value
-		for inst := start.Next(); inst != 0 && inst.CalleeName() != "__kmpc_end_serialized_parallel"; inst = inst.Next() {
-			if name := inst.CalleeName(); name != "" && !ir.IsIntrinsic(name) {
-				last = inst
-			}
-		}
-		if last != 0 {
-			add(&fork{kind: serialFork, call: last, outlined: last.Callee(), firstArg: threadParams})
+	for _, start := range ir.Calls(m, serialStart) {
+		if call := serialRegion(start); call != 0 {
+			add(&fork{kind: serialFork, call: call, outlined: call.Callee(), firstArg: threadParams})
 		}
 	}
 	return forks
+}
+
+// serialRegion finds the call of a region's code on the serial path of an `if` clause, or
+// gives 0. It is the last call before that path ends; earlier ones compute its arguments.
+func serialRegion(start llvm.Value) llvm.Value {
+	var last llvm.Value
+	seen := map[llvm.Block]bool{}
+	for inst := start.Next(); inst.CalleeName() != serialEnd; {
+		if ir.CallsProgram(inst) {
+			last = inst
+		}
+		block := inst.Block()
+		if inst = inst.Next(); inst != 0 {
+			continue
+		}
+		if len(block.Successors()) != 1 || seen[block] {
+			return 0
+		}
+		seen[block], inst = true, block.Successors()[0].First()
+	}
+	return last
 }
 
 // in lists the forks that a function makes.
@@ -100,37 +117,39 @@ func (s *forkSet) teamBody(kernel llvm.Value) llvm.Value {
 	return body
 }
 
-// defaultMaxThreads is clang's limit too. Higher ones leave each thread fewer registers.
-const defaultMaxThreads = 256
+// ConvertForks gives the forks their device forms. One that it can't convert fails the link if a kernel reaches it.
+var ConvertForks = derivingForGPU("convert-forks", func(u *pass.Unit) error {
+	convertForks(u.Module)
+	if err := runOnAll(u.Module, "function(unreachableblockelim)"); err != nil {
+		return err
+	}
+	return ir.RunPasses(u.Module, "globaldce")
+})
 
-// maxThreads is 0, for no limit, when the region's clauses ask for a number of threads.
-func maxThreads(kernel llvm.Value, forks *forkSet) uint32 {
-	for _, fn := range []llvm.Value{openmp.DebugBody(kernel), forks.teamBody(kernel)} {
-		if slices.ContainsFunc(fn.Instructions(), func(inst llvm.Value) bool {
-			switch inst.CalleeName() {
-			case "__kmpc_push_num_teams", "__kmpc_push_num_teams_51":
-				return !inst.Args()[len(inst.Args())-1].IsInt(0)
-			case "__kmpc_push_num_threads", "__kmpc_push_num_threads_strict":
-				return true
-			}
-			return false
-		}) {
-			return 0
+func convertForks(m llvm.Module) {
+	forks := findForks(m)
+	for _, start := range ir.Calls(m, serialStart) {
+		if forks.byCall[serialRegion(start)] == nil {
+			ir.MarkUnsupported(start, "an `if` clause whose serial path has an unknown form")
 		}
 	}
-	return defaultMaxThreads
-}
-
-// convertForks gives the forks their device forms.
-func convertForks(m llvm.Module, forks *forkSet) {
-	// The host's runtime remembers a num_threads clause until the next fork; here a slot does.
+	for _, call := range ir.Calls(m, "__kmpc_fork_teams", "__kmpc_fork_call", "__kmpc_fork_call_if") {
+		if forks.byCall[call] == nil {
+			ir.MarkUnsupported(call, "a region whose body is not a function of the same file")
+			call.Delete()
+		}
+	}
+	// The host's runtime remembers a num_threads clause until the next fork; here a local does.
 	requests := map[llvm.Value]llvm.Value{}
 	unset := llvm.Int32(openmp.AnyThreads)
 	for _, push := range ir.Calls(m, "__kmpc_push_num_threads", "__kmpc_push_num_threads_strict") {
 		fn := push.Function()
+		if len(forks.in(fn)) == 0 {
+			ir.MarkUnsupported(push, "a num_threads clause apart from its region")
+		}
 		if requests[fn] == 0 {
-			requests[fn] = ir.Slot(fn, llvm.Int(32), 0)
-			llvm.Before(ir.AfterSlots(fn)).Store(unset, requests[fn])
+			requests[fn] = ir.NewAlloca(fn, llvm.Int(32), 0)
+			llvm.Before(ir.AfterAllocas(fn)).Store(unset, requests[fn])
 		}
 		llvm.Before(push).Store(push.Operand(2), requests[fn])
 		push.Delete()
@@ -148,14 +167,14 @@ func convertForks(m llvm.Module, forks *forkSet) {
 		}
 		startRegion(f, threads)
 	}
-	for _, call := range ir.Calls(m, "__kmpc_serialized_parallel", "__kmpc_end_serialized_parallel") {
+	for _, call := range ir.Calls(m, serialStart, serialEnd) {
 		call.Delete()
 	}
 }
 
 // runInPlace calls a teams region directly: the launch has made the teams.
 func runInPlace(f *fork) {
-	zero := ir.Slot(f.call.Function(), llvm.Int(32), 0)
+	zero := ir.NewAlloca(f.call.Function(), llvm.Int(32), 0)
 	llvm.Before(f.call).Store(llvm.Int32(0), zero)
 	if !ir.Redirect(f.call, f.outlined, append([]llvm.Value{zero, zero}, f.args()...)) {
 		ir.MarkUnsupported(f.call, "a teams region whose arguments are not pointers or integers")
@@ -164,7 +183,7 @@ func runInPlace(f *fork) {
 
 func startRegion(f *fork, threads llvm.Value) {
 	fn, captured := f.call.Function(), f.args()
-	array := ir.Slot(fn, llvm.Array(ir.Ptr(), uint64(len(captured))), 0)
+	array := ir.NewAlloca(fn, llvm.Array(ir.Ptr(), uint64(len(captured))), 0)
 	b := llvm.Before(f.call)
 	for i, arg := range captured {
 		if arg = b.Convert(arg, ir.Ptr()); arg == 0 {

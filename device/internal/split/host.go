@@ -4,31 +4,31 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/device/internal/target"
 	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/internal/ir/llvm"
-	"github.com/offcc/offcc/internal/ir/strided"
 )
 
-// Host gives the host's part of an IR file: no embedded device code, and an
-// entry in today's layout for each kernel and variable.
-func Host(path string, host *target.Traits) (llvm.Module, error) {
-	m, err := readInput(path)
-	if err != nil {
-		return 0, err
+// HostOfDeviceIR ends the work on a file that is IR for a GPU, whose host IR is only entries.
+var HostOfDeviceIR = pass.Pass{Name: "host-of-device-ir", Run: func(u *pass.Unit) (err error) {
+	if u.Target.IsGPUTriple(u.Module.Triple()) {
+		pass.State[progress](u).finished = true
+		u.Module, err = hostOfDeviceIR(u.Module, u.Target, u.Inputs[0])
 	}
-	if target.IsGPUTriple(m.Triple()) {
-		return hostOfDeviceIR(m, host, path)
-	}
-	entries, err := readEntries(m, path)
-	if err != nil {
-		return 0, err
-	}
+	return err
+}}
+
+// DropEmbeddedCode removes the device IR from host IR. Without any, the regions must be fit to derive it from.
+var DropEmbeddedCode = deriving("drop-embedded-code", func(u *pass.Unit) error {
+	m := u.Module
 	embedded := embeddedObjects(m)
 	if len(embedded) == 0 {
-		if err := checkFallbacks(m, entries, path); err != nil {
-			return 0, err
+		entries, err := readEntries(u)
+		if err != nil {
+			return err
 		}
+		return checkFallbacks(m, entries, u.Inputs[0])
 	}
 	for _, object := range embedded {
 		// The lists that keep it alive can't lose one member, so it stays, empty.
@@ -40,6 +40,13 @@ func Host(path string, host *target.Traits) (llvm.Module, error) {
 		object.ReplaceWith(empty)
 		object.Delete()
 	}
+	return nil
+})
+
+// UpgradeEntries rewrites the entries of the older layout in today's.
+var UpgradeEntries = deriving("upgrade-entries", func(u *pass.Unit) error {
+	m := u.Module
+	entries, err := readEntries(u)
 	for _, e := range entries {
 		if e.old && !e.global.IsUsed() {
 			e.global.Delete()
@@ -49,17 +56,22 @@ func Host(path string, host *target.Traits) (llvm.Module, error) {
 			}
 		}
 	}
-	strided.Repair(m)
+	return err
+})
+
+// AddHandles replaces the plain kernels and variables in host IR by entries.
+var AddHandles = deriving("add-handles", func(u *pass.Unit) error {
+	m := u.Module
 	handles := handlesOf(m)
 	if err := dropDeviceCode(m); err != nil {
-		return 0, err
+		return err
 	}
 	addHandles(m, handles)
 	if m.Triple() == "" {
-		m.SetTriple(host.Spec.Triple)
+		m.SetTriple(u.Target.Spec.Triple)
 	}
-	return m, nil
-}
+	return nil
+})
 
 func embeddedObjects(m llvm.Module) []llvm.Value {
 	var objects []llvm.Value
@@ -82,7 +94,7 @@ func embeddedCode(m llvm.Module, t *target.Traits, path string) (code []byte, se
 		}
 		for _, image := range images {
 			arch := image.Arch
-			if !target.IsGPUTriple(image.Triple) {
+			if !t.IsGPUTriple(image.Triple) {
 				arch, _, _ = strings.Cut(image.Triple, "-")
 			}
 			// Code with no features set serves every target ID of its processor.

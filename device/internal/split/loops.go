@@ -6,6 +6,7 @@ import (
 
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/openmp"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
@@ -48,10 +49,11 @@ func loadedFrom(v llvm.Value) llvm.Value {
 	return v.Operand(0)
 }
 
-// convertLoops gives distribute loops their own entry point, and has the
+// ConvertLoops gives distribute loops their own entry point, and has the
 // threads of a combined loop take neighbouring iterations.
-func convertLoops(m llvm.Module, forks *forkSet) {
-	for _, f := range forks.all {
+var ConvertLoops = derivingForGPU("convert-loops", func(u *pass.Unit) error {
+	m := u.Module
+	for _, f := range findForks(m).all {
 		outer := combinedLoop(f)
 		if outer == 0 || f.kind != parallelFork {
 			continue
@@ -67,22 +69,29 @@ func convertLoops(m llvm.Module, forks *forkSet) {
 			init.SetCallee(m.Declare(name, init.CallType()))
 		}
 	}
-}
+	return nil
+})
 
 // makeCyclic rewrites `for (i = lower; i <= upper; i += 1)` to step by the
-// stride that the runtime gives. It leaves a loop of any other shape alone.
+// stride that the runtime gives. A loop whose counter changes in any other way keeps its blocks.
 func makeCyclic(init llvm.Value) bool {
 	if openmp.Schedule(init) != openmp.ThreadsBlocked {
 		return false
 	}
+	lower := init.Operand(openmp.InitLower)
 	var steps []llvm.Value
-	for _, counter := range countersOf(init.Operand(openmp.InitLower)) {
-		for _, store := range counter.Users() {
-			if store.Opcode() != llvm.Store {
+	for _, counter := range countersOf(lower) {
+		for _, user := range counter.Users() {
+			if user.Opcode() == llvm.Load || ir.IsMarker(user.CalleeName()) {
 				continue
 			}
-			if sum := store.Operand(0); sum.Opcode() == llvm.Add && loadedFrom(sum.Operand(0)) == counter && sum.Operand(1).IsInt(1) {
+			if user.Opcode() != llvm.Store || user.Operand(0) == counter {
+				return false
+			}
+			if sum := user.Operand(0); sum.Opcode() == llvm.Add && loadedFrom(sum.Operand(0)) == counter && sum.Operand(1).IsInt(1) {
 				steps = append(steps, sum)
+			} else if loadedFrom(sum) != lower {
+				return false
 			}
 		}
 	}
@@ -96,7 +105,7 @@ func makeCyclic(init llvm.Value) bool {
 	return len(steps) > 0
 }
 
-// countersOf lists the slots that start from a loop's lower bound.
+// countersOf lists the allocas that start from a loop's lower bound.
 func countersOf(lower llvm.Value) []llvm.Value {
 	var counters []llvm.Value
 	for _, load := range lower.Users() {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/device/internal/target"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
@@ -13,8 +14,7 @@ import (
 // plainKernels lists the kernels that are not OpenMP regions.
 func plainKernels(m llvm.Module) []llvm.Value {
 	return slices.DeleteFunc(ir.Definitions(m), func(fn llvm.Value) bool {
-		convention := fn.CallConv()
-		isKernel := fn.Attr(llvm.OnFunction, ir.PlainKernelAttr) != 0 || convention == llvm.AMDGPUKernel || convention == llvm.PTXKernel
+		isKernel := fn.Attr(llvm.OnFunction, ir.PlainKernelAttr) != 0 || fn.CallConv().IsKernel()
 		return !isKernel || strings.HasPrefix(fn.Name(), ir.RegionPrefix)
 	})
 }
@@ -28,6 +28,9 @@ func plainVariables(m llvm.Module) []llvm.Value {
 			m.SizeOf(global.ValueType()) == 0
 	})
 }
+
+// CheckKernels refuses plain kernels that neither host nor device could use.
+var CheckKernels = pass.Pass{Name: "check-kernels", Run: func(u *pass.Unit) error { return checkPlainKernels(u.Module, u.Inputs[0]) }}
 
 func checkPlainKernels(m llvm.Module, path string) error {
 	for _, kernel := range plainKernels(m) {

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/openmp"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
@@ -21,7 +23,7 @@ const (
 type reduction struct {
 	call, choice llvm.Value
 	acrossTeams  bool
-	// variables is nil if the size of one isn't known.
+	// variables is nil unless each has a known size, and can be moved as bytes.
 	variables []variable
 	// finishing holds the blocks of the two cases.
 	finishing []llvm.Block
@@ -32,6 +34,8 @@ type variable struct {
 	size, align, offset uint64
 }
 
+// findReductions leaves out a call of another shape. The device runtime has no
+// __kmpc_reduce, so that fails the link if a kernel reaches it.
 func findReductions(m llvm.Module, forks *forkSet) []*reduction {
 	teamBodies := map[llvm.Value]bool{}
 	for _, f := range forks.all {
@@ -46,7 +50,7 @@ func findReductions(m llvm.Module, forks *forkSet) []*reduction {
 			continue
 		}
 		edges := users[0].Block().Successors()
-		if len(edges) != 3 {
+		if len(edges) != 3 || !users[0].CaseValues()[0].IsInt(1) || !users[0].CaseValues()[1].IsInt(2) {
 			continue
 		}
 		reductions = append(reductions, &reduction{
@@ -62,7 +66,7 @@ func findReductions(m llvm.Module, forks *forkSet) []*reduction {
 	return reductions
 }
 
-// listedVariables finds the sizes of the slots whose addresses fill a reduction's list.
+// listedVariables finds the sizes of the allocas whose addresses fill a reduction's list.
 func listedVariables(call llvm.Value) []variable {
 	list, m := call.Operand(reduceList), call.Function().Module()
 	count, _ := call.Operand(reduceCount).Int()
@@ -75,16 +79,14 @@ func listedVariables(call llvm.Value) []variable {
 		if use.User.Opcode() != llvm.Store {
 			continue
 		}
-		var index int64
-		if use.Operand.Opcode() == llvm.GEP {
-			operands := use.Operand.Operands()
-			index, _ = operands[len(operands)-1].Int()
-		}
-		slot := use.User.Operand(0)
-		if slot.Opcode() != llvm.Alloca || !slot.Operand(0).IsInt(1) || index < 0 || index >= count {
+		const pointerBytes = 8
+		_, offset, exact := ir.Locate(m, use.Operand)
+		index, private := offset/pointerBytes, use.User.Operand(0)
+		if !exact || ir.Base(use.Operand) != list || index < 0 || index >= count ||
+			private.Opcode() != llvm.Alloca || !private.Operand(0).IsInt(1) || holdsPointer(private.AllocatedType()) {
 			return nil
 		}
-		variables[index] = variable{size: m.SizeOf(slot.AllocatedType()), align: slot.Align()}
+		variables[index] = variable{size: m.SizeOf(private.AllocatedType()), align: private.Align()}
 	}
 	var end uint64
 	for i, v := range variables {
@@ -97,6 +99,21 @@ func listedVariables(call llvm.Value) []variable {
 	return variables
 }
 
+// holdsPointer says whether a type has a pointer, which may be to memory that only its own thread can use.
+func holdsPointer(t llvm.Type) bool {
+	switch t.Kind() {
+	case llvm.ArrayKind:
+		return holdsPointer(t.Element())
+	case llvm.StructKind:
+		for i := range t.Fields() {
+			if holdsPointer(t.Field(i)) {
+				return true
+			}
+		}
+	}
+	return t.Kind() == llvm.PointerKind
+}
+
 const recordAlign = 8
 
 func (r *reduction) recordSize() uint64 {
@@ -104,10 +121,11 @@ func (r *reduction) recordSize() uint64 {
 	return (last.offset + last.size + recordAlign - 1) &^ (recordAlign - 1)
 }
 
-// convertReductions gives each reduction the form that clang's device pass
-// does, or, with variables of unknown size, has the threads add theirs in turn.
-func convertReductions(m llvm.Module, reductions []*reduction) {
-	for _, r := range reductions {
+// ConvertReductions gives each reduction the form that clang's device pass does.
+// Where its variables can't be moved between threads, those add theirs in turn.
+var ConvertReductions = derivingForGPU("convert-reductions", func(u *pass.Unit) error {
+	m := u.Module
+	for _, r := range findReductions(m, findForks(m)) {
 		edges := r.choice.Block().Successors()
 		r.choice.SetSuccessor(2, edges[0])
 		lockArgs := []llvm.Value{r.call.Operand(0), r.call.Operand(1), r.call.Operand(reduceLock)}
@@ -129,18 +147,19 @@ func convertReductions(m llvm.Module, reductions []*reduction) {
 		}
 		ir.Replace(r.call, r.deviceCall(m))
 	}
-}
+	return nil
+})
 
 func (r *reduction) deviceCall(m llvm.Module) llvm.Value {
 	location, list, size := r.call.Operand(0), r.call.Operand(reduceList), llvm.Int64(int64(r.recordSize()))
 	shuffle, gather := r.shuffleHelper(m), r.gatherHelper(m)
 	if !r.acrossTeams {
-		return ir.CallNamed(llvm.Before(r.call), m, "__kmpc_nvptx_parallel_reduce_nowait_v2", llvm.Int(32), location, size, list, shuffle, gather)
+		return ir.CallNamed(llvm.Before(r.call), m, openmp.RegionReduce, llvm.Int(32), location, size, list, shuffle, gather)
 	}
 	store, load, combine := r.copyHelper(m, true), r.copyHelper(m, false), r.combineHelper(m)
 	b := llvm.Before(r.call)
 	buffer := ir.CallNamed(b, m, "__kmpc_reduction_get_fixed_buffer", ir.Ptr())
-	return ir.CallNamed(b, m, "__kmpc_nvptx_teams_reduce_nowait_v2", llvm.Int(32), location, buffer, llvm.Int32(0), size, list,
+	return ir.CallNamed(b, m, openmp.TeamsReduce, llvm.Int(32), location, buffer, llvm.Int32(0), size, list,
 		shuffle, gather, store, llvm.Null(ir.Ptr()), load, combine)
 }
 
@@ -150,9 +169,9 @@ func listItem(b llvm.Builder, list llvm.Value, i int) llvm.Value {
 
 // secondCopy gives a helper its own copies of the variables, and their list.
 func (r *reduction) secondCopy(helper llvm.Value) (list llvm.Value, copies []llvm.Value) {
-	list = ir.Slot(helper, llvm.Array(ir.Ptr(), uint64(len(r.variables))), 0)
+	list = ir.NewAlloca(helper, llvm.Array(ir.Ptr(), uint64(len(r.variables))), 0)
 	for i, v := range r.variables {
-		copies = append(copies, ir.Slot(helper, llvm.Array(llvm.Int(8), v.size), v.align))
+		copies = append(copies, ir.NewAlloca(helper, llvm.Array(llvm.Int(8), v.size), v.align))
 		b := llvm.Before(helper.Entry().Terminator())
 		b.Store(copies[i], b.GEP(ir.Ptr(), list, llvm.Int32(int64(i))))
 	}

@@ -2,21 +2,23 @@ package split
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/device/internal/target"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
-// dropUnwinding turns invokes into calls, and removes the landing pads.
-func dropUnwinding(m llvm.Module) error {
-	err := runOnAll(m, "function(lower-invoke,unreachableblockelim)")
-	for _, fn := range ir.Definitions(m) {
+// DropUnwinding turns invokes into calls, and removes the landing pads. No exception
+// is thrown on a GPU: __cxa_throw fails the link if it is reached.
+var DropUnwinding = derivingForGPU("drop-unwinding", func(u *pass.Unit) error {
+	err := runOnAll(u.Module, "function(lower-invoke,unreachableblockelim)")
+	for _, fn := range ir.Definitions(u.Module) {
 		fn.DropPersonality()
 	}
 	return err
-}
+})
 
 // runOnAll runs function passes even on the functions marked optnone, which they skip.
 func runOnAll(m llvm.Module, pipeline string) error {
@@ -34,8 +36,9 @@ func runOnAll(m llvm.Module, pipeline string) error {
 	return err
 }
 
-// retargetFunctions takes from each function what ties it to the host.
-func retargetFunctions(m llvm.Module, t *target.Traits) {
+// RetargetFunctions takes from each function what ties it to the host.
+var RetargetFunctions = derivingForGPU("retarget-functions", func(u *pass.Unit) error {
+	m, t := u.Module, u.Target
 	for _, fn := range m.Functions() {
 		if ir.IsIntrinsic(fn.Name()) {
 			continue
@@ -50,7 +53,8 @@ func retargetFunctions(m llvm.Module, t *target.Traits) {
 			dropByValue(fn)
 		}
 		for _, inst := range fn.Instructions() {
-			if feature := hostFeature(inst); feature != "" {
+			// A phi's value is made or used by an instruction that is marked itself.
+			if feature := hostFeature(inst); feature != "" && inst.Opcode() != llvm.Phi {
 				ir.MarkUnsupported(inst, feature)
 			}
 			if inst.Opcode() == llvm.Call && t.StackSpace != 0 {
@@ -60,11 +64,12 @@ func retargetFunctions(m llvm.Module, t *target.Traits) {
 			}
 		}
 	}
-}
+	return nil
+})
 
 // hostFeature names what an instruction needs that no GPU has, if anything.
 func hostFeature(inst llvm.Value) string {
-	if inst.Type().Kind() == llvm.X86FP80Kind {
+	if slices.ContainsFunc(append(inst.Operands(), inst), func(v llvm.Value) bool { return v.Type().Kind() == llvm.X86FP80Kind }) {
 		return "long double"
 	}
 	if op := inst.Opcode(); op != llvm.Call && op != llvm.CallBr {
@@ -73,9 +78,8 @@ func hostFeature(inst llvm.Value) string {
 	callee := inst.Callee()
 	switch name := callee.Name(); {
 	case callee.Kind() == llvm.InlineAsmKind:
-		_, text, _ := strings.Cut(callee.String(), `"`)
 		// An empty statement with no operands is only a barrier to the optimiser.
-		if text, _, _ = strings.Cut(text, `"`); text != "" || len(inst.Args()) > 0 || inst.Type().Kind() != llvm.VoidKind {
+		if text := callee.AssemblyText(); text != "" || len(inst.Args()) > 0 || inst.Type().Kind() != llvm.VoidKind {
 			return fmt.Sprintf("x86 inline assembly %q", text)
 		}
 	case strings.HasPrefix(name, "llvm.x86."):
@@ -91,19 +95,28 @@ func hostFeature(inst llvm.Value) string {
 func dropByValue(fn llvm.Value) {
 	for i := range fn.Params() {
 		if fn.Attr(llvm.OnParam(i), "byval") != 0 && !fn.IsDeclaration() {
-			ir.CopyParam(fn, i, "byval")
+			ir.CopyByValue(fn, i)
 		}
 		fn.RemoveAttrs(llvm.OnParam(i), "byval")
 	}
 }
 
-// moveSlots puts the allocas in the stack's address space. The module must
-// already have the target's data layout.
-func moveSlots(m llvm.Module, t *target.Traits) {
-	if t.StackSpace == 0 {
-		return
+// MoveAddressSpaces gives the module the target's triple and layout, and puts its allocas and globals where those say.
+var MoveAddressSpaces = derivingForGPU("move-address-spaces", func(u *pass.Unit) error {
+	machine, err := u.Target.Machine(0)
+	if err != nil {
+		return err
 	}
-	stack, overload := llvm.Pointer(t.StackSpace), fmt.Sprintf(".p%d", t.StackSpace)
+	machine.Adopt(u.Module)
+	if u.Target.StackSpace != 0 {
+		moveAllocas(u.Module, u.Target.StackSpace)
+	}
+	ir.MoveGlobals(u.Module, u.Target.GlobalSpace)
+	return nil
+})
+
+func moveAllocas(m llvm.Module, space llvm.AddrSpace) {
+	stack, overload := llvm.Pointer(space), fmt.Sprintf(".p%d", space)
 	for _, fn := range ir.Definitions(m) {
 		for _, inst := range fn.Instructions() {
 			if inst.Opcode() != llvm.Alloca || inst.Type() == stack {
@@ -118,8 +131,8 @@ func moveSlots(m llvm.Module, t *target.Traits) {
 	}
 	for _, marker := range []string{"llvm.lifetime.start", "llvm.lifetime.end"} {
 		for _, call := range ir.Calls(m, marker+".p0") {
-			if slot := ir.Strip(call.Operand(0)); slot.Opcode() == llvm.Alloca {
-				ir.CallNamed(llvm.Before(call), m, marker+overload, llvm.Void(), slot)
+			if alloca := ir.Strip(call.Operand(0)); alloca.Opcode() == llvm.Alloca {
+				ir.CallNamed(llvm.Before(call), m, marker+overload, llvm.Void(), alloca)
 			}
 			call.Delete()
 		}

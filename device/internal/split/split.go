@@ -1,6 +1,6 @@
-// Package split separates an IR file into its host and device parts.
+// Package split has the passes that separate an IR file into host IR and device IR.
 //
-// Where the file holds no device code, it derives some from the host's: each
+// Where the file holds no device code, they derive some from the host's: each
 // entry names a host function, the region's fallback, which becomes a kernel.
 // The result has the form that clang's device pass gives, so the device link
 // treats both alike. Like package llvm, it is for one goroutine.
@@ -8,169 +8,102 @@ package split
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/device/internal/openmp"
-	"github.com/offcc/offcc/device/internal/target"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
-// readInput reads an IR file, and refuses kernels that neither half could use.
-func readInput(path string) (llvm.Module, error) {
-	m, err := ir.Read(path)
-	if err != nil {
-		return 0, err
-	}
-	return m, checkPlainKernels(m, path)
+// A progress is what the split's passes tell each other.
+type progress struct {
+	// finished says that the module is already the result, so there is nothing to derive.
+	finished bool
 }
 
-// Device gives one target's part of an IR file.
-func Device(path string, t *target.Traits) (llvm.Module, error) {
-	m, err := readInput(path)
-	if err != nil {
-		return 0, err
+func unfinished(u *pass.Unit) bool { return !pass.State[progress](u).finished }
+
+// deriving makes a pass that runs unless the result is already known.
+func deriving(name string, run func(*pass.Unit) error) pass.Pass {
+	return pass.Pass{Name: name, When: unfinished, Run: run}
+}
+
+// derivingForGPU is deriving, for GPUs alone.
+func derivingForGPU(name string, run func(*pass.Unit) error) pass.Pass {
+	return pass.Pass{Name: name, When: func(u *pass.Unit) bool { return u.Target.GPU && unfinished(u) }, Run: run}
+}
+
+// TakeDeviceIR ends the split of a file that is IR for a GPU, or has the target's device IR embedded.
+var TakeDeviceIR = pass.Pass{Name: "take-device-ir", Run: func(u *pass.Unit) (err error) {
+	m, path, state := u.Module, u.Inputs[0], pass.State[progress](u)
+	if u.Target.IsGPUTriple(m.Triple()) {
+		state.finished = true
+		u.Module, err = fromDeviceIR(m, u.Target, path)
+		return err
 	}
-	if target.IsGPUTriple(m.Triple()) {
-		return fromDeviceIR(m, t, path)
-	}
-	code, embedded, err := embeddedCode(m, t, path)
+	code, embedded, err := embeddedCode(m, u.Target, path)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	if code != nil {
-		return ir.Parse(code, path)
+		state.finished = true
+		u.Module, err = ir.Parse(code, path)
+		return err
 	}
-	entries, err := readEntries(m, path)
+	entries, err := readEntries(u)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	if err := checkFallbacks(m, entries, path); err != nil {
-		if len(embedded) > 0 {
-			return 0, fmt.Errorf("%s: this IR holds device code for %s, but none for %s\nnote: emit it again with --offload-arch=%[3]s",
-				path, strings.Join(embedded, ", "), t.Name)
-		}
-		return 0, err
+	if err = checkFallbacks(m, entries, path); err != nil && len(embedded) > 0 {
+		return fmt.Errorf("%s: this IR holds device code for %s, but none for %s\nnote: emit it again with --offload-arch=%[3]s",
+			path, strings.Join(embedded, ", "), u.Target.Name)
 	}
-	if err := derive(m, entries, t); err != nil {
-		return 0, fmt.Errorf("%s: %w", path, err)
-	}
-	return m, nil
-}
+	return err
+}}
 
-// derive turns a host module into a device module. Functions with external
-// linkage all stay, since another file's regions may call them.
-func derive(m llvm.Module, entries []entry, t *target.Traits) error {
-	keepDeviceConstructors(m, entries)
+// AnswerAsDevice replaces the host's variant of omp_is_initial_device, which omp.h inlines.
+var AnswerAsDevice = deriving("answer-as-device", func(u *pass.Unit) error {
+	const query = "omp_is_initial_device"
+	for _, fn := range u.Module.Functions() {
+		if fn.Name() != query && !strings.Contains(fn.Name(), query+"$ompvariant$") {
+			continue
+		}
+		for _, call := range ir.CallsOf(fn) {
+			ir.Replace(call, llvm.Null(call.Type()))
+		}
+		// C++ may invoke it, or take its address.
+		for _, exit := range ir.Returns(fn) {
+			exit.SetOperand(0, llvm.Null(exit.Operand(0).Type()))
+		}
+	}
+	return nil
+})
+
+// DropHostCode removes the entries, and what only the host needs. Functions with
+// external linkage all stay, since another file's regions may call them.
+var DropHostCode = deriving("drop-host-code", func(u *pass.Unit) error {
+	m := u.Module
+	entries, err := readEntries(u)
+	if err != nil {
+		return err
+	}
 	ir.DropKeepLists(m)
 	m.DropAssembly()
 	for _, object := range embeddedObjects(m) {
 		object.SetSection("")
 		object.SetLinkage(llvm.Private)
 	}
-	var kernels []llvm.Value
 	for _, e := range entries {
 		if !e.global.IsUsed() {
 			e.global.Delete()
 		}
-		if e.isKernel() {
-			kernels = append(kernels, makeKernel(m.Function(e.name)))
-		} else if e.size > 0 {
-			exportVariable(m, e)
-		}
 	}
-	answerAsDevice(m)
-	if t.GPU {
+	if u.Target.GPU {
 		exportPlainVariables(m)
 	} else if err := dropDeviceCode(m); err != nil {
 		return err
 	} else if m.Triple() == "" {
-		m.SetTriple(t.Spec.Triple)
+		m.SetTriple(u.Target.Spec.Triple)
 	}
-	if err := ir.RunPasses(m, "globaldce"); err != nil {
-		return err
-	}
-	if t.GPU {
-		if err := deriveForGPU(m, kernels, t); err != nil {
-			return err
-		}
-	}
-	if err := m.Verify(); err != nil {
-		return fmt.Errorf("internal error: the split for %s made invalid IR: %w", t.Name, err)
-	}
-	return nil
-}
-
-func deriveForGPU(m llvm.Module, kernels []llvm.Value, t *target.Traits) error {
-	// No exception is thrown on a GPU: __cxa_throw fails the link if it is reached.
-	if err := dropUnwinding(m); err != nil {
-		return err
-	}
-	forks := findForks(m)
-	reductions := findReductions(m, forks)
-	configs := make([]openmp.Config, len(kernels))
-	for i, kernel := range kernels {
-		configs[i] = openmp.Config{SPMD: runOnAllThreads(kernel, forks, reductions), MaxThreads: maxThreads(kernel, forks)}
-	}
-
-	retargetFunctions(m, t)
-	convertLoops(m, forks)
-	convertReductions(m, reductions)
-	convertForks(m, forks)
-	if err := runOnAll(m, "function(unreachableblockelim)"); err != nil {
-		return err
-	}
-	if err := ir.RunPasses(m, "globaldce"); err != nil {
-		return err
-	}
-	machine, err := t.Machine(0)
-	if err != nil {
-		return err
-	}
-	machine.Adopt(m)
-	moveSlots(m, t)
-	ir.MoveGlobals(m, t.GlobalSpace)
-	for i, kernel := range kernels {
-		openmp.Enclose(kernel, t, configs[i])
-	}
-	return nil
-}
-
-// makeKernel gives a region's host function the leading pointer that kernels take.
-func makeKernel(fallback llvm.Value) llvm.Value {
-	m, name := fallback.Module(), fallback.Name()
-	fallback.SetName("")
-	kernel := m.AddFunction(name, llvm.Signature(llvm.Void(), slices.Insert(fallback.ValueType().Params(), 0, ir.Ptr())...))
-	kernel.TakeBody(fallback)
-	kernel.CopyTraits(fallback)
-	kernel.SetLinkage(llvm.WeakODR)
-	kernel.SetVisibility(llvm.Protected)
-	kernel.AddAttrs(llvm.OnFunction, fallback.Attrs(llvm.OnFunction)...)
-	for i, param := range fallback.Params() {
-		moved := kernel.Params()[i+1]
-		moved.SetName(param.Name())
-		param.ReplaceWith(moved)
-		kernel.AddAttrs(llvm.OnParam(i+1), fallback.Attrs(llvm.OnParam(i))...)
-	}
-	fallback.ReplaceWith(m.Declare(ir.UnsupportedName("a target region inside device code"), fallback.ValueType()))
-	fallback.Delete()
-	return kernel
-}
-
-// answerAsDevice replaces the host's variant of omp_is_initial_device, which omp.h inlines.
-func answerAsDevice(m llvm.Module) {
-	for _, fn := range m.Functions() {
-		if strings.HasPrefix(fn.Name(), "omp_is_initial_device") || strings.Contains(fn.Name(), "omp_is_initial_device$ompvariant$") {
-			for _, call := range ir.CallsOf(fn) {
-				ir.Replace(call, llvm.Null(call.Type()))
-			}
-			// C++ may invoke it, or take its address.
-			for _, inst := range fn.Instructions() {
-				if inst.Opcode() == llvm.Ret {
-					inst.SetOperand(0, llvm.Null(inst.Operand(0).Type()))
-				}
-			}
-		}
-	}
-}
+	return ir.RunPasses(m, "globaldce")
+})

@@ -5,8 +5,21 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
+
+// ChooseSPMD marks the kernels that need no main thread. Any other is generic, which is right for all.
+var ChooseSPMD = derivingForGPU("choose-spmd", func(u *pass.Unit) error {
+	forks := findForks(u.Module)
+	reductions := findReductions(u.Module, forks)
+	for _, kernel := range regionKernels(u.Module) {
+		if runOnAllThreads(kernel, forks, reductions) {
+			kernel.AddAttrs(llvm.OnFunction, llvm.StringAttr(spmdAttr, ""))
+		}
+	}
+	return nil
+})
 
 // An spmdCheck decides whether every thread of a team may run the code around
 // a kernel's one parallel region, each on its own copy of the locals. If so the
@@ -19,7 +32,7 @@ type spmdCheck struct {
 	// team has the functions that run outside the region.
 	team    []llvm.Value
 	regions []*fork
-	// local holds the pointers into those functions' slots.
+	// local holds the pointers into those functions' allocas.
 	local map[pointer]bool
 }
 
@@ -109,17 +122,16 @@ func (c *spmdCheck) findTeamCode(fn llvm.Value, repeats bool) bool {
 		callee, f := inst.Callee(), c.forks.byCall[inst]
 		switch {
 		case f != nil && f.kind != teamsFork:
-			// Nothing orders one run of the region before the next.
-			if repeats || ir.InLoop(inst.Block()) && combinedLoop(f) == 0 {
+			// Nothing would order one run of the region before the next, which only the chunks of one loop allow.
+			if loop := combinedLoop(f); repeats || ir.InLoop(inst.Block()) && (loop == 0 || ir.InLoop(loop.Block())) {
 				return false
 			}
 			c.regions = append(c.regions, f)
 		case f != nil:
-			if !c.findTeamCode(f.outlined, repeats) {
+			// The first parameter will point to a local, the thread's number.
+			if !c.findTeamCode(f.outlined, repeats || ir.InLoop(inst.Block())) || !c.follow(pointer{f.outlined.Params()[0], false}) {
 				return false
 			}
-			// The first parameter will point to a local, the thread's number.
-			c.follow(pointer{f.outlined.Params()[0], false})
 		case callee.Kind() == llvm.FunctionKind && !callee.IsDeclaration():
 			if !c.findTeamCode(callee, repeats || ir.InLoop(inst.Block())) {
 				return false
@@ -151,8 +163,7 @@ func (c *spmdCheck) allows(p pointer, user llvm.Value) bool {
 	case llvm.GEP, llvm.BitCast, llvm.Phi:
 		return c.follow(pointer{user, p.inRegion})
 	case llvm.PtrToInt:
-		// The offset of an array section.
-		return !slices.ContainsFunc(user.Users(), func(next llvm.Value) bool { return next.Opcode() != llvm.Sub })
+		return onlyIndexes(user)
 	case llvm.Store:
 		if user.Operand(0) != p.value {
 			return !p.inRegion
@@ -164,11 +175,18 @@ func (c *spmdCheck) allows(p pointer, user llvm.Value) bool {
 	return false
 }
 
-// followSpill follows a pointer through a slot that only ever holds it, as
+// onlyIndexes says whether an integer only helps to compute indices, as in the offset of an array section.
+func onlyIndexes(integer llvm.Value) bool {
+	return !slices.ContainsFunc(integer.Users(), func(user llvm.Value) bool {
+		return user.Opcode() != llvm.GEP && (!user.IsBinary() || !onlyIndexes(user))
+	})
+}
+
+// followSpill follows a pointer through an alloca that only ever holds it, as
 // unoptimised code keeps its parameters.
 func (c *spmdCheck) followSpill(store llvm.Value, inRegion bool) bool {
-	slot := store.Operand(1)
-	return slot.Opcode() == llvm.Alloca && !slices.ContainsFunc(slot.Users(), func(user llvm.Value) bool {
+	alloca := store.Operand(1)
+	return alloca.Opcode() == llvm.Alloca && !slices.ContainsFunc(alloca.Users(), func(user llvm.Value) bool {
 		if user.Opcode() == llvm.Load {
 			return !c.follow(pointer{user, inRegion})
 		}
@@ -187,7 +205,7 @@ func (c *spmdCheck) allowsCall(p pointer, call llvm.Value) bool {
 	}
 	if callee.IsDeclaration() {
 		isSource := strings.HasPrefix(callee.Name(), "llvm.mem") && args[0] != p.value
-		return isSource || !inRegion && (ir.IsIntrinsic(callee.Name()) || ir.IsRuntimeCall(call))
+		return isSource || !inRegion && !ir.IsPointer(call) && (ir.IsIntrinsic(callee.Name()) || ir.IsRuntimeCall(call))
 	}
 	params := callee.Params()
 	for i, arg := range args {
@@ -206,7 +224,10 @@ func (c *spmdCheck) hasSideEffect(inst llvm.Value) bool {
 	switch inst.Opcode() {
 	case llvm.Store:
 		return !c.local[pointer{inst.Operand(1), false}]
-	case llvm.AtomicRMW, llvm.CmpXchg, llvm.CallBr:
+	case llvm.Load:
+		// Threads could see different values, and then disagree.
+		return inst.IsAtomicOrVolatile() && !c.local[pointer{inst.Operand(0), false}]
+	case llvm.AtomicRMW, llvm.CmpXchg, llvm.CallBr, llvm.VAArg:
 		return true
 	case llvm.Call:
 		return c.callHasSideEffect(inst)
@@ -223,13 +244,15 @@ func (c *spmdCheck) callHasSideEffect(call llvm.Value) bool {
 		return false
 	case strings.HasPrefix(name, "llvm.mem"):
 		return !c.local[pointer{call.Operand(0), false}]
+	case ir.IsIntrinsic(name):
+		return !ir.IsPure(call.Callee()) && !ir.IsMarker(name) && !ir.HasPrefix(name, "llvm.stacksave", "llvm.stackrestore", "llvm.trap")
 	case isLoopStart(call):
 		return !isDistribute(call)
 	case strings.HasPrefix(name, "__kmpc_reduce"):
 		return !c.lists[call.Operand(reduceList)]
 	}
-	return !ir.IsIntrinsic(name) && !strings.HasPrefix(name, "__kmpc_push_") && !slices.Contains([]string{
-		"__kmpc_global_thread_num", "__kmpc_for_static_fini", "__kmpc_serialized_parallel", "__kmpc_end_serialized_parallel",
+	return !strings.HasPrefix(name, "__kmpc_push_") && !slices.Contains([]string{
+		"__kmpc_global_thread_num", "__kmpc_for_static_fini", serialStart, serialEnd,
 		"omp_get_team_num", "omp_get_num_teams", spmdBarrier,
 	}, name)
 }

@@ -5,14 +5,21 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
-// referenceSuffix ends the entry of a `link` variable, or of any variable under
-// unified shared memory. It names a pointer that the runtime fills in.
-const referenceSuffix = "_decl_tgt_ref_ptr"
+// ExportVariables gives the device the symbol that each variable's entry names.
+var ExportVariables = deriving("export-variables", func(u *pass.Unit) error {
+	entries, err := readEntries(u)
+	for _, e := range entries {
+		if e.size > 0 {
+			exportVariable(u.Module, e)
+		}
+	}
+	return err
+})
 
-// exportVariable gives the device the symbol that a variable's entry names.
 func exportVariable(m llvm.Module, e entry) {
 	ir.AddExport(m, ir.Export{Name: e.name, Flags: e.flags})
 	host := ir.Strip(e.address)
@@ -23,11 +30,16 @@ func exportVariable(m llvm.Module, e entry) {
 		holder.SetReadOnly(true)
 		holder.SetLinkage(llvm.WeakODR)
 	case host.Kind() != llvm.GlobalKind || host.IsDeclaration():
-	case strings.HasSuffix(e.name, referenceSuffix):
+	case strings.HasSuffix(e.name, ir.ReferenceSuffix):
 		variable := ir.Strip(host.Initializer())
 		host.SetInitializer(llvm.Null(ir.Ptr()))
 		if variable.Kind() == llvm.GlobalKind {
 			reachThrough(variable, variable, host)
+			// What is left is in other variables' initial values, which would point to a second copy.
+			if variable.IsUsed() {
+				marker := m.Declare(ir.UnsupportedName("the address of "+ir.Demangle(variable.Name())+", which is mapped by reference, as an initial value"), llvm.Signature(llvm.Void()))
+				variable.ReplaceWith(llvm.ConstPointerCast(marker, variable.Type()))
+			}
 		}
 	case host.Linkage().IsLocal():
 		host.SetName(e.name)
@@ -81,26 +93,24 @@ func recompute(b llvm.Builder, constant, variable, address llvm.Value) llvm.Valu
 	}
 }
 
-// keepDeviceConstructors cuts the module's constructors down to those of the
-// variables that have entries.
-func keepDeviceConstructors(m llvm.Module, entries []entry) {
-	var constructors []llvm.Value
+// KeepConstructors cuts the module's constructors down to those of the variables that have entries.
+var KeepConstructors = deriving("keep-device-constructors", func(u *pass.Unit) error {
+	m := u.Module
+	entries, err := readEntries(u)
+	if err != nil {
+		return err
+	}
+	ir.DeleteGlobals(m, "llvm.global_ctors", "llvm.global_dtors", "llvm.global.annotations")
 	for _, fn := range ir.Definitions(m) {
 		if strings.HasPrefix(fn.Name(), "__cxx_global_var_init") && slices.ContainsFunc(entries, func(e entry) bool {
 			return e.size > 0 && initialises(fn, ir.Strip(e.address))
 		}) {
 			const defaultPriority = 65535
-			constructors = append(constructors, llvm.ConstStruct(llvm.Int32(defaultPriority), fn, llvm.Null(ir.Ptr())))
+			ir.AddStructor(m, "llvm.global_ctors", defaultPriority, fn)
 		}
 	}
-	ir.DeleteGlobals(m, "llvm.global_ctors", "llvm.global_dtors", "llvm.global.annotations")
-	if len(constructors) > 0 {
-		list := llvm.ConstArray(constructors[0].Type(), constructors...)
-		global := m.AddGlobal("llvm.global_ctors", list.Type(), 0)
-		global.SetInitializer(list)
-		global.SetLinkage(llvm.Appending)
-	}
-}
+	return nil
+})
 
 // initialises says whether fn writes variable, or constructs it as `this`.
 func initialises(fn, variable llvm.Value) bool {

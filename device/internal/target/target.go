@@ -41,6 +41,8 @@ type Traits struct {
 	StackAtomics bool
 	// BlockLimit gives the attribute that bounds a kernel's block.
 	BlockLimit func(threads uint32) (key, value string)
+	// GridLimits are the attributes in which front ends record a number of teams.
+	GridLimits []string
 
 	// CodeKind is the form of code that the image is made from.
 	CodeKind llvm.FileKind
@@ -64,9 +66,6 @@ type Traits struct {
 	Workarounds workaround.Set
 	// GPUVendors has the first word of each GPU vendor's triples.
 	GPUVendors []string
-
-	// DynamicSlots is the opposite of needing workaround.DynamicAlloca.
-	DynamicSlots bool
 }
 
 // A MathLibrary is a vendor's own libm.
@@ -106,9 +105,4 @@ func (t *Traits) Suits(triple string) bool {
 func (t *Traits) IsGPUTriple(triple string) bool {
 	arch, _, _ := strings.Cut(triple, "-")
 	return slices.Contains(t.GPUVendors, arch)
-}
-
-// IsGPUTriple is the method of the same name, for callers with no traits.
-func IsGPUTriple(triple string) bool {
-	return strings.HasPrefix(triple, "amdgcn") || strings.HasPrefix(triple, "nvptx")
 }

@@ -78,7 +78,7 @@ func Traits(v Vendor, arch string, without []string) (*target.Traits, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.Workarounds, t.DynamicSlots = needed, !needed[workaround.DynamicAlloca]
+	t.Workarounds = needed
 	for _, other := range All {
 		if facts := other.Facts(); facts.GPU {
 			t.GPUVendors = append(t.GPUVendors, facts.Names...)

@@ -58,19 +58,19 @@ var Table = []Row{
 	{FastRegalloc, "amdgcn", Versions{First: 22}, ""},
 	{WideOr, "amdgcn", Versions{First: 22}, "split-wide-ors"},
 	{StructurizeHoist, "amdgcn", Versions{First: 22}, "guard-phis"},
-	{DynamicAlloca, "amdgcn", Versions{First: 22}, "lower-openmp"},
+	{DynamicAlloca, "amdgcn", Versions{First: 22}, "share-locals"},
 	{LateAlloca, "amdgcn", Versions{First: 22}, "hoist-allocas"},
 	{BranchSCC, "amdgcn", Versions{First: 22}, "shield-branches"},
 	{SDWASignExtension, "amdgcn", Versions{First: 22}, ""},
 	{ZeroMinuend, "amdgcn", Versions{First: 22}, "fence-zero-minuends"},
 	{True16Copies, "amdgcn", Versions{First: 22}, ""},
 	{TrapEndsBlock, "amdgcn", Versions{First: 22}, "pad-traps"},
-	{ReductionAlignment, "", Versions{First: 22}, "lower-openmp"},
-	{AllocaInLoop, "", Versions{First: 22}, "lower-openmp"},
+	{ReductionAlignment, "", Versions{First: 22}, "align-reduced-locals"},
+	{AllocaInLoop, "", Versions{First: 22}, "share-locals"},
 	{QuoteInPath, "nvptx64", Versions{First: 22}, "respell-paths"},
 	{WideConversion, "nvptx64", Versions{First: 22}, ""},
 	{HalfVariable, "nvptx64", Versions{First: 22}, "wrap-halves"},
-	{SlowOpenMPOpt, "x86_64", Versions{First: 22}, ""},
+	{SlowOpenMPOpt, "x86_64", Versions{First: 22}, "spare-openmp-opt"},
 }
 
 // A Set says which workarounds are in force.

@@ -87,6 +87,7 @@ func (Vendor) Traits(arch string, needed workaround.Set) (*target.Traits, error)
 		WavefrontSize:  nvptx.WarpSize,
 		DeviceScope:    "device",
 		BlockLimit:     func(threads uint32) (string, string) { return "nvvm.maxntid", fmt.Sprint(threads) },
+		GridLimits:     []string{"nvvm.maxclusterrank"},
 		CodeKind:       llvm.Assembly,
 		Builtins:       []string{"__nvvm_reflect"},
 		LibmIntrinsics: []string{"ldexp", "frexp"},

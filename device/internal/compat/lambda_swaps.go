@@ -1,30 +1,34 @@
-package bitcode
+package compat
 
 import (
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
 
-	"github.com/offcc/offcc/internal/ir/llvm"
+	"github.com/offcc/offcc/device/internal/pass"
 )
 
 // unnamedType is how clang mangles a lambda or an unnamed type that has internal linkage.
 var unnamedType = regexp.MustCompile(`\d+\$_\d+`)
 
-// warnOfSwaps reports the regions whose kernels differ only in the number of a lambda that
-// is outside any function. clang 22's device pass numbers those in the order of their
+// LambdaSwaps warns of regions whose kernels differ only in the number of a lambda that
+// is outside any function. clang's device pass numbers those in the order of their
 // variables, and its host pass in the order of their uses, so one's kernel may run for another.
-func warnOfSwaps(host llvm.Module, source string, warnings io.Writer) {
+var LambdaSwaps = pass.Pass{Name: "warn-of-lambda-swaps", Run: func(u *pass.Unit) error {
+	warnOfSwaps(pass.State[Source](u))
+	return nil
+}}
+
+func warnOfSwaps(source *Source) {
 	type region struct {
 		function string
 		line     int64
 	}
 	const functionOperand, lineOperand = 3, 4
 	first := map[region]string{}
-	for _, node := range host.NamedMetadata("omp_offload.info") {
+	for _, node := range source.Host.NamedMetadata("omp_offload.info") {
 		operands := node.NodeOperands()
 		if len(operands) <= lineOperand || !operands[0].IsInt(0) {
 			continue
@@ -36,8 +40,8 @@ func warnOfSwaps(host llvm.Module, source string, warnings io.Writer) {
 		line, _ := operands[lineOperand].Int()
 		r := region{unnamedType.ReplaceAllString(function, "$$"), line}
 		if other := first[r]; other != "" && other != function {
-			_, _ = fmt.Fprintf(warnings, "offcc: warning: %s: clang may run one lambda's kernel for another's in %s, since they are defined outside any function\n"+
-				"offcc: note: declare their variables inline, or move them into a function\n", source, demangle.Filter(function, demangle.NoParams))
+			source.Warnings = append(source.Warnings, fmt.Sprintf("%s: clang may run one lambda's kernel for another's in %s, since they are defined outside any function\n"+
+				"note: declare their variables inline, or move them into a function", source.Files[0].Name, demangle.Filter(function, demangle.NoParams)))
 			return
 		}
 		first[r] = function

@@ -1,0 +1,122 @@
+package device
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/offcc/offcc/device/internal/compat"
+	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/ir/llvm"
+)
+
+// Rename repairs the IR that a front end has just written, for the host or for a
+// device. Above all, it takes the files' device and inode numbers out of its names.
+type Rename struct {
+	Input, Output string
+	// Host is the host IR of the same source, which may be Input.
+	Host string
+	// Files are those that may hold a region, the source itself first.
+	Files []SourceFile
+	// Text asks for printed IR rather than bitcode.
+	Text bool `json:",omitempty"`
+}
+
+// A SourceFile has its device and inode numbers cut to 32 bits, as in a kernel's name.
+type SourceFile = compat.File
+
+// NeedsRename says whether Rename may change some bitcode.
+func NeedsRename(bitcode []byte) bool {
+	return slices.ContainsFunc([]string{ir.RegionPrefix, ir.ReferenceSuffix, compat.UpdateEntry}, func(name string) bool {
+		return bytes.Contains(bitcode, []byte(name))
+	})
+}
+
+func (job *Rename) do(o PassOptions, warnings io.Writer) error {
+	_, traits, err := Host.traits(o)
+	if err != nil {
+		return err
+	}
+	m, err := parseFile(job.Input, llvm.Parse)
+	if err != nil {
+		return err
+	}
+	u := &pass.Unit{Module: m, Target: traits, Inputs: []string{job.Input}}
+	source := pass.State[compat.Source](u)
+	source.Files, source.Host = job.Files, m
+	// Reading it second keeps LLVM from numbering the module's type names to tell them from the host's.
+	if job.Host != job.Input {
+		if source.Host, err = parseFile(job.Host, llvm.ParseLazily); err != nil {
+			return err
+		}
+	}
+	err = pass.Run(u, frontEndPasses(job.Host == job.Input, job.Text), o.forRun())
+	for _, warning := range source.Warnings {
+		_, _ = fmt.Fprintf(warnings, "offcc: warning: %s\n", strings.ReplaceAll(warning, "\n", "\noffcc: "))
+	}
+	if err != nil {
+		return err
+	}
+	if job.Text && len(job.Files) > 0 {
+		m.SetName(job.Files[0].Name)
+	}
+	return writeIR(m, job.Output, job.Text)
+}
+
+// Extract writes the containers that are embedded in a file of bitcode.
+type Extract struct{ Input, Output string }
+
+func (job *Extract) do() error {
+	m, err := parseFile(job.Input, llvm.ParseLazily)
+	if err != nil {
+		return err
+	}
+	var section []byte
+	for _, global := range m.Globals() {
+		if global.Section() == offload.Section && !global.IsDeclaration() {
+			content, _ := global.Initializer().Bytes()
+			section = append(section, content...)
+		}
+	}
+	return os.WriteFile(job.Output, section, 0o666)
+}
+
+func parseFile(path string, parse func([]byte, string) (llvm.Module, error)) (llvm.Module, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return 0, err
+	}
+	return parse(data, path)
+}
+
+func writeIR(m llvm.Module, path string, text bool) error {
+	if text {
+		return os.WriteFile(path, []byte(m.String()), 0o666)
+	}
+	return os.WriteFile(path, m.Bitcode(), 0o666)
+}
+
+// rewrite runs passes on one file of IR, for a target.
+func rewrite(input, output string, text bool, t Target, passes []pass.Pass, o PassOptions) error {
+	_, traits, err := t.traits(o)
+	if err != nil {
+		return err
+	}
+	m, err := ir.Read(input)
+	if err != nil {
+		return err
+	}
+	u := &pass.Unit{Module: m, Target: traits, Inputs: []string{input}}
+	if err := pass.Run(u, passes, o.forRun()); err != nil {
+		return err
+	}
+	if err := u.Module.Verify(); err != nil {
+		return fmt.Errorf("internal error: the IR made from %s for %s is invalid: %w\nnote: --offload-verify-each names the pass at fault", input, traits.Name, err)
+	}
+	return writeIR(u.Module, output, text)
+}

@@ -1,0 +1,23 @@
+// Package compat repairs what clang and flang write, with one pass to a file.
+//
+// A repair that sees its trigger, but not the shape that it expects, stops the
+// build and names the source line. Like package llvm, it is for one goroutine.
+package compat
+
+import "github.com/offcc/offcc/internal/ir/llvm"
+
+// A Source describes the compile whose IR is being repaired. The job puts it in the unit, with pass.State.
+type Source struct {
+	// Files are those that may hold a region, the source itself first.
+	Files []File
+	// Host is the source's host IR, which may be the unit's own module.
+	Host llvm.Module
+	// Warnings receives messages for the user. Lines after the first start with "note: ".
+	Warnings []string
+}
+
+// A File has its numbers cut to 32 bits, as in a kernel's name.
+type File struct {
+	Device, Inode uint32
+	Name          string
+}

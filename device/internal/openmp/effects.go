@@ -1,0 +1,144 @@
+package openmp
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/target"
+	"github.com/offcc/offcc/internal/ir/llvm"
+)
+
+// effects has the functions during which something may happen.
+type effects struct {
+	// syncsDevice is for synchronisation with any thread, and syncsTeam with those of the team.
+	syncsDevice, syncsTeam, updatesAtomically map[*function]bool
+}
+
+func (p *program) findEffects() effects {
+	device, team, atomic := map[*function]bool{}, map[*function]bool{}, map[*function]bool{}
+	for _, f := range p.order {
+		for _, inst := range f.Function.Instructions() {
+			scope := p.scopeOf(inst)
+			device[f] = device[f] || scope >= deviceScope
+			team[f] = team[f] || scope >= teamScope
+			atomic[f] = atomic[f] || scope == atomicUpdate
+		}
+	}
+	spread := func(own map[*function]bool) map[*function]bool {
+		return p.reaching(func(f *function) bool { return own[f] })
+	}
+	return effects{spread(device), spread(team), spread(atomic)}
+}
+
+// A scope says how far an instruction may synchronise. Each includes those before it.
+type scope int
+
+const (
+	noScope scope = iota
+	teamScope
+	deviceScope
+	atomicUpdate
+)
+
+// quietCalls start the names of the runtime's functions that synchronise with no thread. Any other may.
+var quietCalls = []string{"omp_get_", "omp_in_", "omp_is_", "__kmpc_get_", "__kmpc_global_thread_num", "__kmpc_target_", ParallelEntry,
+	"__kmpc_for_static_", "__kmpc_distribute_", "__kmpc_omp_", "__kmpc_task", "__kmpc_push_", "__kmpc_alloc", "__kmpc_free"}
+
+func (p *program) scopeOf(inst llvm.Value) scope {
+	switch op := inst.Opcode(); op {
+	case llvm.AtomicRMW, llvm.CmpXchg:
+		return atomicUpdate
+	case llvm.Fence:
+		return deviceScope
+	case llvm.Load, llvm.Store:
+		if !inst.IsAtomicOrVolatile() {
+			return noScope
+		}
+		if operands := inst.Operands(); ir.Base(operands[len(operands)-1]).Type().Space() == target.Shared {
+			return teamScope
+		}
+		return deviceScope
+	case llvm.Call:
+		return p.scopeOfCall(inst)
+	}
+	return noScope
+}
+
+func (p *program) scopeOfCall(call llvm.Value) scope {
+	switch callee, name := call.Callee(), call.CalleeName(); {
+	case callee.Kind() == llvm.InlineAsmKind, name == "" && p.hiddenCallees[len(call.CallType().Params())]:
+		return atomicUpdate
+	case name == "", !callee.IsDeclaration():
+	case isLockRoutine(name), ir.HasPrefix(name, "__atomic_", "__sync_"):
+		return atomicUpdate
+	case ir.HasPrefix(name, "__kmpc_critical", "__kmpc_flush", "offcc_fence"):
+		return deviceScope
+	case ir.IsIntrinsic(name):
+		// A vendor's barriers, fences and atomics lack one of these attributes.
+		if callee.Attr(llvm.OnFunction, "convergent") != 0 {
+			return teamScope
+		}
+		if callee.Attr(llvm.OnFunction, "nosync") == 0 && !ir.HasPrefix(name, "llvm.mem", "llvm.trap", "llvm.ubsantrap", "llvm.debugtrap") && !ir.IsMarker(name) {
+			return deviceScope
+		}
+	case (ir.IsRuntimeCall(call) || strings.HasPrefix(name, "offcc_")) && !ir.HasPrefix(name, quietCalls...):
+		return teamScope
+	}
+	return noScope
+}
+
+func isLockRoutine(name string) bool {
+	return strings.HasPrefix(name, "omp_") && strings.Contains(name, "_lock")
+}
+
+// A usage is what a library's function does with the memory that it is given.
+type usage int
+
+const (
+	// mayKeep is for every function that is not listed below: it may hand an address to anyone.
+	mayKeep usage = iota
+	// These neither keep an address nor copy one.
+	onlyReads
+	writesNumbers
+	locks
+	// movesBytes may copy what it is given, but keeps no address of it.
+	movesBytes
+	// usesDescriptors is as movesBytes, for the data of Fortran's descriptors too.
+	usesDescriptors
+)
+
+var readingFunctions = []string{"printf", "fprintf", "vprintf", "vfprintf", "__printf_chk", "__fprintf_chk", "__llvm_omp_vprintf", "puts", "fputs", "fwrite",
+	"__assert_fail", "strlen", "strnlen", "strcmp", "strncmp", "strcasecmp", "strncasecmp", "strcoll", "strspn", "strcspn", "memcmp", "bcmp",
+	"atoi", "atol", "atoll", "malloc", "calloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm"}
+
+var numericFunctions = []string{"sincos", "sincosf", "frexp", "frexpf", "modf", "modff", "remquo", "remquof", "lgamma_r", "lgammaf_r"}
+
+// fortranFunctions start the names of flang's entry points that associate no pointer, and save no descriptor.
+var fortranFunctions = []string{"Adjust", "All", "Any", "Assign", "Character", "Count", "Cpp", "Cshift", "Destroy", "DotProduct", "Eoshift",
+	"Findloc", "Index", "Initialize", "IsContiguous", "Lbound", "LenTrim", "Matmul", "Max", "Min", "Norm2", "Pack", "Parity", "Product", "Repeat",
+	"Reshape", "Scan", "Size", "Spread", "Sum", "Transpose", "Trim", "Unpack", "Verify"}
+
+func (p *program) usageOf(name string) usage {
+	if p.target.Math.CName != nil && p.target.Math.CName(name) != "" {
+		name = p.target.Math.CName(name)
+	}
+	entry, isFortran := strings.CutPrefix(name, "_FortranA")
+	switch {
+	case slices.Contains(readingFunctions, name), isFortran && ir.HasPrefix(entry, "io", "Stop", "ReportFatal"),
+		// Tasks run at once, so the runtime never looks at their dependences.
+		ir.HasPrefix(name, "__kmpc_omp_task_with_deps", "__kmpc_omp_wait_deps", "__kmpc_omp_taskwait_deps", "__kmpc_omp_reg_task_with_affinity",
+			"__kmpc_free_shared", "__kmpc_push_", allocShared):
+		return onlyReads
+	case slices.Contains(numericFunctions, name),
+		ir.HasPrefix(name, "__kmpc_for_static_init", "__kmpc_distribute_static_init", "__kmpc_dispatch_", "omp_get_", "llvm.memset.", "llvm.va_start", "llvm.va_end"):
+		return writesNumbers
+	case isLockRoutine(name):
+		return locks
+	case ir.HasPrefix(name, "__offcc_shuffle_variable", "__offcc_gather_variable", "llvm.va_copy"):
+		return movesBytes
+	case isFortran && ir.HasPrefix(entry, fortranFunctions...):
+		return usesDescriptors
+	}
+	return mayKeep
+}
