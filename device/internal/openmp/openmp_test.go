@@ -1,0 +1,13 @@
+package openmp_test
+
+import (
+	"testing"
+
+	"github.com/offcc/offcc/device/internal/openmp"
+	"github.com/offcc/offcc/device/internal/pass/passtest"
+)
+
+func TestPasses(t *testing.T) {
+	passtest.Golden(t, openmp.DropWrappers, openmp.SettleAllocas, openmp.Unglobalise, openmp.TakeLocksInTurn, openmp.ChooseModes,
+		openmp.SpreadLoops, openmp.ShareLocals, openmp.DescribeKernels, openmp.LowerCalls)
+}

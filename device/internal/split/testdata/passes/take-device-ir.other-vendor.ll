@@ -1,0 +1,8 @@
+; target: sm_90
+target triple = "amdgcn-amd-amdhsa"
+
+@total = addrspace(1) global i32 0
+
+define amdgpu_kernel void @kernel() {
+  ret void
+}
