@@ -39,21 +39,19 @@ func (t Type) StructName() string {
 	return goString(call("LLVMGetStructName", uintptr(t)))
 }
 
-func metadataKind(name string) uintptr {
-	return uintptr(callInt("LLVMGetMDKindIDInContext", process.context, uintptr(text(name)), uintptr(len(name))))
-}
-
 // Tag attaches an empty metadata node of the given kind to an instruction.
 func (v Value) Tag(kind string) {
-	call("LLVMSetMetadata", uintptr(v), metadataKind(kind), uintptr(Node()))
+	call("LLVMSetMetadata", uintptr(v), uintptr(metadataKind(kind)), uintptr(Node()))
 }
 
 // Untag removes an instruction's metadata of a kind.
-func (v Value) Untag(kind string) { call("LLVMSetMetadata", uintptr(v), metadataKind(kind), 0) }
+func (v Value) Untag(kind string) {
+	call("LLVMSetMetadata", uintptr(v), uintptr(metadataKind(kind)), 0)
+}
 
 // HasTag says whether an instruction has metadata of a kind.
 func (v Value) HasTag(kind string) bool {
-	return call("LLVMGetMetadata", uintptr(v), metadataKind(kind)) != 0
+	return call("LLVMGetMetadata", uintptr(v), uintptr(metadataKind(kind))) != 0
 }
 
 // WithParams is a function type like t, with other fixed parameters.
