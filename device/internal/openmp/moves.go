@@ -28,7 +28,7 @@ func moveToHeap(alloca llvm.Value) {
 	fn := alloca.Function()
 	m, held := fn.Module(), ir.NewAlloca(fn, ir.Ptr(), 0)
 	llvm.Before(held.Next()).Store(llvm.Null(ir.Ptr()), held)
-	release := func(b llvm.Builder) { ir.CallNamed(b, m, "__offcc_release_slots", llvm.Void(), held) }
+	release := func(b llvm.Builder) { ir.CallNamed(b, m, "__offcc_release_blocks", llvm.Void(), held) }
 	for _, exit := range ir.Returns(fn) {
 		release(llvm.Before(exit))
 	}
@@ -39,7 +39,7 @@ func moveToHeap(alloca llvm.Value) {
 	}
 	slack := int64(max(alloca.Align(), heapAlign) - heapAlign)
 	size := b.Binary(llvm.Mul, b.Convert(alloca.Operand(0), llvm.Int(64)), llvm.Int64(int64(m.SizeOf(alloca.AllocatedType()))))
-	block := ir.CallNamed(b, m, "__offcc_take_slot", ir.Ptr(), held, b.Binary(llvm.Add, size, llvm.Int64(slack)))
+	block := ir.CallNamed(b, m, "__offcc_take_block", ir.Ptr(), held, b.Binary(llvm.Add, size, llvm.Int64(slack)))
 	if slack > 0 {
 		gap := b.Binary(llvm.Sub, llvm.Int64(0), b.Convert(block, llvm.Int(64)))
 		block = b.GEP(llvm.Int(8), block, b.Binary(llvm.And, gap, llvm.Int64(int64(alloca.Align()-1))))
@@ -107,7 +107,7 @@ func allocationPoint(alloca llvm.Value) llvm.Value {
 // onlyReturns says whether a block uses no local of the program's.
 func onlyReturns(block llvm.Block) bool {
 	return !slices.ContainsFunc(block.Instructions(), func(inst llvm.Value) bool {
-		return inst.Opcode() != llvm.Ret && inst.CalleeName() != "__offcc_release_slots"
+		return inst.Opcode() != llvm.Ret && inst.CalleeName() != "__offcc_release_blocks"
 	})
 }
 

@@ -23,7 +23,7 @@ enum {
   any_place = (1 << 7) - 1,
 
   keeps_frames = 1 << 7,
-  shares_slots = 1 << 8,     // an SPMD team has variables in shared memory
+  shares_locals = 1 << 8,    // an SPMD team has variables in shared memory
   reads_launch_env = 1 << 9,
 
   outside_regions = in_spmd_team | in_main_thread | in_serial_team,

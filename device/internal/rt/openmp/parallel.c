@@ -143,7 +143,7 @@ IN_CONTEXT(void, __offcc_parallel, int32_t condition, int32_t requested, int32_t
   int takes_part = 1;
   if (at == in_spmd_team && whole) {
     inner = in_whole_region;
-    if (ctx & shares_slots)
+    if (ctx & shares_locals)
       hw_barrier();
   } else if (at == in_spmd_team) {
     inner = in_part_region;
@@ -173,7 +173,7 @@ IN_CONTEXT(void, __offcc_parallel, int32_t condition, int32_t requested, int32_t
 
   if (inner == in_part_region)
     close_region(hw_thread());
-  else if (inner == in_whole_region && ctx & shares_slots)
+  else if (inner == in_whole_region && ctx & shares_locals)
     hw_barrier();
 }
 
@@ -183,23 +183,23 @@ ANYWHERE void *__kmpc_alloc_shared(size_t size) { return heap_or_fail(size); }
 ANYWHERE void __kmpc_free_shared(void *block, size_t size) { free(block); }
 
 // The blocks that stand in for one alloca form a list, newest first.
-struct slot {
-  struct slot *previous;
+struct block {
+  struct block *previous;
   alignas(16) char bytes[];
 };
 
-ANYWHERE void *__offcc_take_slot(struct slot **held, size_t size) {
-  struct slot *slot = heap_or_fail(sizeof *slot + size);
-  slot->previous = *held;
-  *held = slot;
-  return slot->bytes;
+ANYWHERE void *__offcc_take_block(struct block **held, size_t size) {
+  struct block *block = heap_or_fail(sizeof *block + size);
+  block->previous = *held;
+  *held = block;
+  return block->bytes;
 }
 
-ANYWHERE void __offcc_release_slots(struct slot **held) {
+ANYWHERE void __offcc_release_blocks(struct block **held) {
   while (*held) {
-    struct slot *slot = *held;
-    *held = slot->previous;
-    free(slot);
+    struct block *block = *held;
+    *held = block->previous;
+    free(block);
   }
 }
 
