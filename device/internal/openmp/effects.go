@@ -67,7 +67,9 @@ func (p *program) scopeOf(inst llvm.Value) scope {
 
 func (p *program) scopeOfCall(call llvm.Value) scope {
 	switch callee, name := call.Callee(), call.CalleeName(); {
-	case callee.Kind() == llvm.InlineAsmKind, name == "" && p.hiddenCallees[len(call.CallType().Params())]:
+	case callee.Kind() == llvm.InlineAsmKind:
+		return deviceScope
+	case name == "" && p.hiddenCallees[len(call.CallType().Params())]:
 		return atomicUpdate
 	case name == "", !callee.IsDeclaration():
 	case isLockRoutine(name), ir.HasPrefix(name, "__atomic_", "__sync_"):
