@@ -114,7 +114,7 @@ const blockLimitAttr = "amdgpu-flat-work-group-size"
 func (Vendor) Passes() pass.Stages {
 	return pass.Stages{
 		Linked:    []pass.Pass{HoistAllocas},
-		Optimised: []pass.Pass{HoistAllocas, PadTraps, ShowSynchronisation, SplitWideOrs, FenceZeroMinuends},
+		Optimised: []pass.Pass{HoistAllocas, RefuseDynamicAllocas, PadTraps, ShowSynchronisation, SplitWideOrs, FenceZeroMinuends},
 		Final:     []pass.Pass{StartBackEnd, GuardPhis, ShieldBranches},
 	}
 }

@@ -14,6 +14,7 @@ var FindRoots = pass.Pass{Name: "find-roots", Run: findRoots}
 
 func findRoots(u *pass.Unit) error {
 	m := u.Module
+	u.Kernels, u.Variables = nil, nil
 	for _, fn := range ir.Definitions(m) {
 		isKernel := u.Target.GPU && fn.CallConv() == u.Target.KernelConv
 		if !u.Target.GPU && !fn.Linkage().IsLocal() {

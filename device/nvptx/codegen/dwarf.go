@@ -1,8 +1,8 @@
 package codegen
 
 import (
-	"github.com/offcc/offcc/device/nvptx/internal/dwarf"
 	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/device/nvptx/internal/dwarf"
 )
 
 // DWARF gives the passes over debug information.

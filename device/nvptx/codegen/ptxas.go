@@ -58,9 +58,11 @@ func (Vendor) Finish(arch string, o target.FinishOptions) (target.Finishing, err
 
 // ToolOptions has ptxas keep as much debug information as the PTX holds.
 func (Vendor) ToolOptions(code []byte) string {
+	_, targets, _ := bytes.Cut(code, []byte(".target "))
+	targets, _, _ = bytes.Cut(targets, []byte("\n"))
 	options := "-m64"
 	switch {
-	case bytes.Contains(code, []byte(", debug\n")):
+	case bytes.HasSuffix(targets, []byte(", debug")):
 		options += " -g"
 	case bytes.Contains(code, []byte("\t.loc\t")):
 		options += " -lineinfo"

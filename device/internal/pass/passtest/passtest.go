@@ -41,6 +41,8 @@ const folder = "testdata/passes"
 // A Suite is the passes of one package.
 type Suite struct {
 	Passes []pass.Pass
+	// Helpers may be named in "before", and are tested elsewhere.
+	Helpers []pass.Pass
 	// Setup, if set, adjusts each unit before any pass runs.
 	Setup func(*testing.T, *pass.Unit)
 	// Show, if set, gives the golden text in place of Print.
@@ -76,11 +78,12 @@ func (s Suite) result(t *testing.T, p pass.Pass, input string) string {
 	}
 	verified := pass.Options{VerifyEach: true}
 	for name := range strings.FieldsSeq(header["before"]) {
-		i := slices.IndexFunc(s.Passes, func(p pass.Pass) bool { return p.Name == name })
+		known := slices.Concat(s.Passes, s.Helpers)
+		i := slices.IndexFunc(known, func(p pass.Pass) bool { return p.Name == name })
 		if i < 0 {
 			t.Fatalf("the suite has no pass %s", name)
 		}
-		check(t, pass.Run(u, s.Passes[i:i+1], verified))
+		check(t, pass.Run(u, known[i:i+1], verified))
 	}
 	if p.When != nil && !p.When(u) {
 		return "the pass does not apply\n"

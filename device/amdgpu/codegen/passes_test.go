@@ -1,0 +1,13 @@
+package codegen_test
+
+import (
+	"testing"
+
+	"github.com/offcc/offcc/device/amdgpu/codegen"
+	"github.com/offcc/offcc/device/internal/pass/passtest"
+)
+
+func TestPasses(t *testing.T) {
+	passtest.Golden(t, codegen.HoistAllocas, codegen.RefuseDynamicAllocas, codegen.PadTraps, codegen.ShowSynchronisation, codegen.SplitWideOrs,
+		codegen.FenceZeroMinuends, codegen.StartBackEnd, codegen.GuardPhis, codegen.ShieldBranches)
+}

@@ -1,0 +1,5 @@
+; target: gfx1100
+define void @traps() {
+  call void @llvm.trap()
+  unreachable
+}

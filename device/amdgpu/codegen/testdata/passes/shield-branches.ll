@@ -1,0 +1,21 @@
+define i32 @shared(i32 %x, i32 %y) {
+entry:
+  %less = icmp slt i32 %x, %y
+  %least = select i1 %less, i32 %x, i32 %y
+  br i1 %less, label %then, label %done
+then:
+  br label %done
+done:
+  %result = phi i32 [ %least, %entry ], [ 0, %then ]
+  ret i32 %result
+}
+
+define void @alone(i32 %x) {
+entry:
+  %zero = icmp eq i32 %x, 0
+  br i1 %zero, label %then, label %done
+then:
+  br label %done
+done:
+  ret void
+}

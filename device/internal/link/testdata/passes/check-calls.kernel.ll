@@ -1,0 +1,8 @@
+define amdgpu_kernel void @outer() {
+  call void @inner()
+  ret void
+}
+
+define amdgpu_kernel void @inner() {
+  ret void
+}

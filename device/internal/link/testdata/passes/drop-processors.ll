@@ -1,0 +1,3 @@
+define void @tied() nounwind "target-cpu"="gfx900" "target-features"="+wavefrontsize64" {
+  ret void
+}

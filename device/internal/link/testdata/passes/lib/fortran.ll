@@ -1,0 +1,3 @@
+define i1 @_FortranAIsContiguous(ptr %descriptor) {
+  ret i1 true
+}

@@ -1,0 +1,3 @@
+define i32 @omp_get_team_num() {
+  ret i32 7
+}
