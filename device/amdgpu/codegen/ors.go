@@ -1,32 +1,107 @@
 package codegen
 
 import (
+	"slices"
+
+	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/device/internal/workaround"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
-// SplitWideOrs works around LLVM's SIFoldOperands (llvm-project pull request
-// 189655), which is wrong when half of a 64-bit `or` turns out to be all ones.
-// Given the halves apart, instruction selection folds that case itself.
+// SplitWideOrs makes each `or` of more than 32 bits one for each word, and hides
+// from the back end the words that it might find to be all ones. Once instructions are
+// selected, SIFoldOperands takes `or x, -1` for x (llvm-project pull request 189655).
 var SplitWideOrs = pass.Pass{Name: "split-wide-ors", When: pass.Needs(workaround.WideOr), Run: splitWideOrs}
 
 func splitWideOrs(u *pass.Unit) error {
-	m := u.Module
-	wide, halves := llvm.Int(64), llvm.Vector(llvm.Int(32), 2)
-	for _, fn := range ir.Definitions(m) {
-		for _, inst := range fn.Instructions() {
-			if inst.Opcode() != llvm.Or || inst.Type() != wide || inst.Operand(1).IsConstant() {
-				continue
-			}
-			b, result := llvm.Before(inst), llvm.Poison(halves)
-			x, y := b.Cast(llvm.BitCast, inst.Operand(0), halves), b.Cast(llvm.BitCast, inst.Operand(1), halves)
-			for half := range 2 {
-				result = b.WithLane(result, half, b.Binary(llvm.Or, b.Lane(x, half), b.Lane(y, half)))
-			}
-			ir.Replace(inst, b.Cast(llvm.BitCast, result, wide))
+	for _, fn := range ir.Definitions(u.Module) {
+		ors := slices.DeleteFunc(fn.Instructions(), func(inst llvm.Value) bool { return !isWideOr(inst) })
+		if len(ors) == 0 {
+			continue
+		}
+		// Asked now, since the rewrite's own instructions would obscure the answers.
+		ones, hidden := findKnownOnes(fn), map[llvm.Value][2]bool{}
+		for _, inst := range ors {
+			hidden[inst] = [2]bool{ones.mayHave(inst.Operand(0)), ones.mayHave(inst.Operand(1))}
+		}
+		for _, inst := range ors {
+			ir.Replace(inst, orByWords(inst, inst.Operand(0), inst.Operand(1), hidden[inst]))
 		}
 	}
 	return nil
+}
+
+// isWideOr leaves out an `or` with a constant, which is folded rightly, and one of conditions, which are lane masks.
+func isWideOr(inst llvm.Value) bool {
+	if inst.Opcode() != llvm.Or || inst.Operand(1).IsConstant() {
+		return false
+	}
+	lanes, element := 1, inst.Type()
+	if element.Kind() == llvm.VectorKind {
+		lanes, element = element.Lanes(), element.Element()
+	}
+	return lanes*element.Bits() > 32 && element.Bits() > 1
+}
+
+func orByWords(before, x, y llvm.Value, hidden [2]bool) llvm.Value {
+	b, t := llvm.Before(before), x.Type()
+	switch {
+	case t.Kind() == llvm.VectorKind:
+		result := llvm.Poison(t)
+		for i := range t.Lanes() {
+			result = b.WithLane(result, i, orByWords(before, b.Lane(x, i), b.Lane(y, i), hidden))
+		}
+		return result
+	case t.Bits() > 32:
+		count := (t.Bits() + 31) / 32
+		padded, words := llvm.Int(32*count), llvm.Vector(llvm.Int(32), count)
+		x, y = b.Cast(llvm.BitCast, b.Convert(x, padded), words), b.Cast(llvm.BitCast, b.Convert(y, padded), words)
+		return b.Convert(b.Cast(llvm.BitCast, orByWords(before, x, y, hidden), padded), t)
+	}
+	operands := []llvm.Value{x, y}
+	for i, operand := range operands {
+		if hidden[i] && t.Bits() == 32 {
+			// Outside a pixel shader this is a copy, but it becomes one only after the faulty pass.
+			operands[i] = ir.CallNamed(b, before.Function().Module(), "llvm.amdgcn.softwqm.i32", t, operand)
+		}
+	}
+	return b.Binary(llvm.Or, operands[0], operands[1])
+}
+
+// knownOnes has the instructions in whose value the back end may prove some bit to be 1.
+type knownOnes map[llvm.Value]bool
+
+func findKnownOnes(fn llvm.Value) knownOnes {
+	ones := knownOnes{}
+	for work := fn.Instructions(); len(work) > 0; work = work[1:] {
+		if inst := work[0]; !ones[inst] && ones.mayMake(inst) {
+			ones[inst] = true
+			work = append(work, inst.Users()...)
+		}
+	}
+	return ones
+}
+
+func (k knownOnes) mayHave(v llvm.Value) bool {
+	return k[v] || v.IsConstant() && v != llvm.Null(v.Type())
+}
+
+// mayMake holds for every instruction but those that are known to bring no ones of their own.
+func (k knownOnes) mayMake(inst llvm.Value) bool {
+	switch inst.Opcode() {
+	case llvm.Load:
+		// The back end may keep an alloca in registers.
+		return inst.Operand(0).Type().Space() == llvm.AddrSpace(amdgpu.Private)
+	case llvm.Call:
+		return ir.IsIntrinsic(inst.CalleeName())
+	case llvm.And:
+		return k.mayHave(inst.Operand(0)) && k.mayHave(inst.Operand(1))
+	case llvm.ZExt, llvm.SExt, llvm.Trunc, llvm.BitCast, llvm.Shl, llvm.LShr:
+		return k.mayHave(inst.Operand(0))
+	case llvm.Or, llvm.Xor, llvm.Add, llvm.Mul, llvm.Phi:
+		return slices.ContainsFunc(inst.Operands(), k.mayHave)
+	}
+	return true
 }

@@ -1,6 +1,24 @@
 define i64 @wide(i64 %x, i64 %y, i32 %z) {
   %narrow = or i32 %z, %z
   %known = or i64 %x, 255
-  %both = or i64 %known, %y
+  %both = or i64 %x, %y
+  ret i64 %both
+}
+
+define <2 x i48> @padded(<2 x i48> %x, <2 x i48> %y, <64 x i1> %mask) {
+  %conditions = or <64 x i1> %mask, %mask
+  %both = or <2 x i48> %x, %y
+  ret <2 x i48> %both
+}
+
+; The upper word of %mask is all ones, which the back end sees only after it has selected both blocks.
+define i64 @later(i32 %x, ptr %cell) {
+entry:
+  %wide = zext i32 %x to i64
+  %mask = xor i64 %wide, -1
+  br label %next
+next:
+  %loaded = load i64, ptr %cell
+  %both = or i64 %loaded, %mask
   ret i64 %both
 }
