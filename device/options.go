@@ -37,14 +37,6 @@ func (o PassOptions) Check() error {
 	return nil
 }
 
-// SlowOpenMPOpt is the workaround for the time that the host's OpenMPOpt takes over many regions.
-const SlowOpenMPOpt = workaround.SlowOpenMPOpt
-
-// Needs says whether a workaround is in force for the host's code.
-func (o PassOptions) Needs(name workaround.Name) bool {
-	return workaround.For(string(Host.Vendor), o.NoWorkarounds)[name]
-}
-
 func (o PassOptions) forRun() pass.Options {
 	return pass.Options{VerifyEach: o.VerifyEach, DumpAfter: o.DumpAfter, DumpStem: o.DumpStem}
 }

@@ -6,7 +6,6 @@
 package device
 
 import (
-	"github.com/offcc/offcc/device/internal/rt"
 	"github.com/offcc/offcc/internal/build/toolchain"
 )
 
@@ -51,15 +50,26 @@ func ImageLinkArgs(t Target, object, output string) []string {
 
 // BuildLibraries builds a vendor's device libraries into dir, starting tools through run.
 func BuildLibraries(v Vendor, tools *toolchain.Toolchain, dir string, run func(argv []string) error) error {
-	return rt.Build(string(v), tools, dir, run)
+	found, err := v.find()
+	if err != nil {
+		return err
+	}
+	return found.Recipe().Build(tools, dir, run)
 }
 
 // LibrariesName is their name in a store. It changes whenever BuildLibraries would build something else.
 func LibrariesName(v Vendor, tools *toolchain.Toolchain, store *toolchain.Store) string {
-	return string(v) + "-" + rt.ID() + "-" + store.Fingerprint(rt.Inputs(string(v), tools))
+	found, err := v.find()
+	if err != nil {
+		// BuildLibraries reports it.
+		return string(v)
+	}
+	recipe := found.Recipe()
+	return string(v) + "-" + recipe.ID() + "-" + store.Fingerprint(recipe.Inputs(tools))
 }
 
 // FrontEndFlags gives clang's extra flags for a device pass over C or C++.
 func FrontEndFlags(t Target, libraries string) []string {
-	return rt.FrontEndFlags(string(t.Vendor), libraries)
+	flags, _ := t.FrontEnd()
+	return flags.Clang
 }

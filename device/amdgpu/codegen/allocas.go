@@ -6,14 +6,12 @@ import (
 	"github.com/offcc/offcc/device/internal/workaround"
 )
 
-// HoistAllocas moves allocas of fixed size to the start of their function. Elsewhere they
-// count as dynamic, even in the entry block once a call before them is inlined,
-// and LLVM gets the addresses of those wrong.
-var HoistAllocas = pass.Pass{Name: "hoist-allocas", When: pass.Needs(workaround.LateAlloca), Run: hoistAllocas}
+// HoistAllocas keeps allocas of fixed size from counting as dynamic, since LLVM gets the
+// addresses of those wrong. It serves the ones that libraries and the optimiser bring.
+var HoistAllocas = pass.Pass{Name: "hoist-allocas", When: pass.Needs(workaround.DynamicAlloca), Run: hoistAllocas}
 
 func hoistAllocas(u *pass.Unit) error {
-	m := u.Module
-	for _, fn := range ir.Definitions(m) {
+	for _, fn := range ir.Definitions(u.Module) {
 		ir.HoistAllocas(fn)
 	}
 	return nil

@@ -9,9 +9,7 @@ import (
 
 // RefuseDynamicAllocas fails the link for an alloca that the back end would get wrong.
 // The lowering moves the program's own to the heap, so this one came from a library or from the optimiser.
-var RefuseDynamicAllocas = pass.Pass{Name: "refuse-dynamic-allocas", Run: refuseDynamicAllocas, When: func(u *pass.Unit) bool {
-	return u.Target.Needs(workaround.DynamicAlloca) && u.Target.Needs(workaround.LateAlloca)
-}}
+var RefuseDynamicAllocas = pass.Pass{Name: "refuse-dynamic-allocas", When: pass.Needs(workaround.DynamicAlloca), Run: refuseDynamicAllocas}
 
 func refuseDynamicAllocas(u *pass.Unit) error {
 	for _, fn := range ir.Definitions(u.Module) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/device/internal/rt"
 	"github.com/offcc/offcc/device/internal/target"
 	"github.com/offcc/offcc/device/internal/workaround"
 	"github.com/offcc/offcc/internal/format/offload"
@@ -123,6 +124,13 @@ func (Vendor) Passes() pass.Stages {
 func processor(u *pass.Unit) amdgpu.Processor {
 	p, _ := amdgpu.Lookup(u.Target.Spec.Processor)
 	return p
+}
+
+// Recipe builds the libraries for no processor, and so for all.
+func (Vendor) Recipe() rt.Recipe {
+	r := rt.ForGPU(amdgpu.Triple+".bc", flangAdapters(), "--target="+amdgpu.Triple, "-Xclang", "-mcode-object-version=none")
+	r.InferredAttrs = "amdgpu-"
+	return r
 }
 
 // Finish links the object into a code object.

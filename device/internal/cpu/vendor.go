@@ -6,6 +6,7 @@ package cpu
 
 import (
 	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/device/internal/rt"
 	"github.com/offcc/offcc/device/internal/target"
 	"github.com/offcc/offcc/device/internal/workaround"
 	"github.com/offcc/offcc/internal/format/offload"
@@ -45,6 +46,11 @@ func (Vendor) Passes() pass.Stages {
 
 // DWARF gives no passes: the CPU has one address space, and LLVM describes it well.
 func (Vendor) DWARF() pass.Stages { return pass.Stages{} }
+
+// Recipe builds the little that libomp and the host's libraries lack.
+func (Vendor) Recipe() rt.Recipe {
+	return rt.Recipe{Libraries: []rt.Library{{Name: "openmp", Folder: "cpu"}}, Flags: []string{"--target=" + triple, "-fPIC", "-fno-stack-protector"}}
+}
 
 // FindMath gives nothing: the image uses the host's libm.
 func (Vendor) FindMath(target.Toolkits) (string, error) { return "", nil }

@@ -1,30 +1,33 @@
 package rt
 
 import (
-	"bytes"
-	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/offcc/offcc/internal/ir/irtext"
 )
 
-// tiedAttributes matches the function attributes that tie code to a processor,
-// or that keep it from being inlined into users' code. The "amdgpu-" ones are
-// inferred again by the link.
-const tiedAttributes = ` "(target-cpu|target-features|tune-cpu|no-builtins|uniform-work-group-size|amdgpu-[^"]*|denormal-fp-math[^"]*)"(="[^"]*")?`
+// tiedAttributes start the function attributes that tie code to a processor, or that keep it from being inlined into users' code.
+var tiedAttributes = []string{`"target-cpu"`, `"target-features"`, `"tune-cpu"`, `"no-builtins"`, `"uniform-work-group-size"`, `"denormal-fp-math`}
 
 // portable rewrites IR, as LLVM prints it, to suit any of a vendor's
 // processors, and to be the same wherever it was built.
-func portable(ir []byte, name string) []byte {
-	tied := regexp.MustCompile(tiedAttributes)
-	out := make([]byte, 0, len(ir))
-	for line := range bytes.Lines(ir) {
-		switch {
-		case bytes.HasPrefix(line, []byte("source_filename = ")):
-			line = []byte(`source_filename = "offcc/` + name + "\"\n")
-		case bytes.HasPrefix(line, []byte("attributes #")):
-			line = tied.ReplaceAll(line, nil)
-			// LLVM refuses an empty group, and no device code unwinds.
-			line = bytes.Replace(line, []byte("{ }"), []byte("{ nounwind }"), 1)
-		}
-		out = append(out, line...)
+func (r Recipe) portable(printed, name string) (string, error) {
+	listing, err := irtext.NewListing(printed)
+	if err != nil {
+		return "", err
 	}
-	return out
+	isTied := func(attribute string) bool {
+		return r.InferredAttrs != "" && strings.HasPrefix(attribute, `"`+r.InferredAttrs) ||
+			slices.ContainsFunc(tiedAttributes, func(tied string) bool { return strings.HasPrefix(attribute, tied) })
+	}
+	listing.SetSourceName("offcc/" + name)
+	listing.EditAttributes(func(attributes []string) []string {
+		if attributes = slices.DeleteFunc(attributes, isTied); len(attributes) > 0 {
+			return attributes
+		}
+		// LLVM refuses an empty group, and no device code unwinds.
+		return []string{"nounwind"}
+	})
+	return listing.String(), nil
 }

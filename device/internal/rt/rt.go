@@ -21,70 +21,50 @@ import (
 	"github.com/offcc/offcc/internal/build/toolchain"
 )
 
-// The Go files are here because they hold the flags, which ID must cover.
+// The Go files are here because they hold some of the flags, which ID must cover.
 //
-//go:embed */*.c */*.h rt.go portable.go flang.go
+//go:embed */*.c */*.h rt.go portable.go
 var sources embed.FS
 
-// The vendors, spelled as in their triples.
-const (
-	amdgpu = "amdgcn"
-	nvptx  = "nvptx64"
-	cpu    = "x86_64"
-)
-
-// A library is a bitcode file and the folder of its sources.
-type library struct {
-	name, folder string
-	// usesLibclc links in what the sources call of libclc.
-	usesLibclc bool
-	// extraIR holds definitions that C can't express.
-	extraIR string
+// A Recipe says how to build one vendor's libraries.
+type Recipe struct {
+	Libraries []Library
+	// Flags are clang's.
+	Flags []string
+	// Libclc names the vendor's file of libclc, if the libraries use one.
+	Libclc string
+	// InferredAttrs, if set, starts the names of the vendor's own attributes, which the link infers again.
+	InferredAttrs string
 }
 
-// A recipe says how to build one vendor's libraries.
-type recipe struct {
-	libraries []library
-	flags     []string
-	libclc    string
+// A Library is a bitcode file and the folder of its sources.
+type Library struct {
+	Name, Folder string
+	// UsesLibclc links in what the sources call of libclc.
+	UsesLibclc bool
+	// ExtraIR holds definitions that C can't express.
+	ExtraIR string
 }
 
-func recipeFor(vendor string) (recipe, error) {
-	var adapters string
-	if vendor == amdgpu {
-		adapters = flangAdapters()
+// ForGPU gives the recipe of a GPU vendor, whose libm also gets mathIR.
+func ForGPU(libclc, mathIR string, flags ...string) Recipe {
+	return Recipe{
+		Libraries: []Library{
+			{Name: "openmp", Folder: "openmp"},
+			{Name: "libc", Folder: "libc"},
+			{Name: "libm", Folder: "libm", UsesLibclc: true, ExtraIR: mathIR},
+			{Name: "fortran", Folder: "fortran"},
+		},
+		// Unrolling and vectorising wait for the link, which knows the processor.
+		Flags: append([]string{"-ffreestanding", "-nogpulib", "-nostdlibinc", "-fconvergent-functions",
+			"-fno-unroll-loops", "-fno-vectorize", "-fno-slp-vectorize", "-fomit-frame-pointer"}, flags...),
+		Libclc: libclc,
 	}
-	gpuLibraries := []library{
-		{name: "openmp", folder: "openmp"},
-		{name: "libc", folder: "libc"},
-		{name: "libm", folder: "libm", usesLibclc: true, extraIR: adapters},
-		{name: "fortran", folder: "fortran"},
-	}
-	// Unrolling and vectorising wait for the link, which knows the processor.
-	gpuFlags := []string{"-ffreestanding", "-nogpulib", "-nostdlibinc", "-fconvergent-functions",
-		"-fno-unroll-loops", "-fno-vectorize", "-fno-slp-vectorize", "-fomit-frame-pointer"}
-	switch vendor {
-	case amdgpu:
-		return recipe{gpuLibraries, append(gpuFlags, "--target=amdgcn-amd-amdhsa",
-			"-Xclang", "-mcode-object-version=none"), "amdgcn-amd-amdhsa.bc"}, nil
-	case nvptx:
-		// The oldest supported processor decides which builtins clang accepts.
-		return recipe{gpuLibraries, append(gpuFlags, "--target=nvptx64-nvidia-cuda", "-march=sm_70",
-			"--cuda-feature=+ptx78", "-mllvm", "-nvvm-reflect-enable=false"), "nvptx64--.bc"}, nil
-	case cpu:
-		return recipe{libraries: []library{{name: "openmp", folder: "cpu"}},
-			flags: []string{"--target=x86_64-pc-linux-gnu", "-fPIC", "-fno-stack-protector"}}, nil
-	}
-	return recipe{}, fmt.Errorf("no device libraries for %q: the vendors are %s, %s and %s", vendor, amdgpu, nvptx, cpu)
 }
 
-// Build writes a vendor's libraries into dir, as NAME.bc. It starts each tool
+// Build writes the libraries into dir, as NAME.bc. It starts each tool
 // through run, one at a time.
-func Build(vendor string, tools *toolchain.Toolchain, dir string, run func(argv []string) error) error {
-	r, err := recipeFor(vendor)
-	if err != nil {
-		return err
-	}
+func (r Recipe) Build(tools *toolchain.Toolchain, dir string, run func(argv []string) error) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
@@ -96,16 +76,16 @@ func Build(vendor string, tools *toolchain.Toolchain, dir string, run func(argv 
 	if err := os.CopyFS(work, sources); err != nil {
 		return err
 	}
-	b := builder{recipe: r, tools: tools, work: work, run: run}
-	for _, lib := range r.libraries {
-		if err := b.build(lib, filepath.Join(dir, lib.name+".bc")); err != nil {
-			return fmt.Errorf("building the %s device library %s.bc: %w", vendor, lib.name, err)
+	b := builder{Recipe: r, tools: tools, work: work, run: run}
+	for _, lib := range r.Libraries {
+		if err := b.build(lib, filepath.Join(dir, lib.Name+".bc")); err != nil {
+			return fmt.Errorf("building the device library %s.bc: %w", lib.Name, err)
 		}
 	}
-	if r.libclc == "" {
+	if r.Libclc == "" {
 		return nil
 	}
-	libclc, err := tools.Libclc(r.libclc)
+	libclc, err := tools.Libclc(r.Libclc)
 	if err != nil {
 		return err
 	}
@@ -114,28 +94,28 @@ func Build(vendor string, tools *toolchain.Toolchain, dir string, run func(argv 
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(filepath.Join(dir, r.libclc), content, 0o666), os.Symlink(r.libclc, filepath.Join(dir, "opencl.bc")))
+	return errors.Join(os.WriteFile(filepath.Join(dir, r.Libclc), content, 0o666), os.Symlink(r.Libclc, filepath.Join(dir, "opencl.bc")))
 }
 
 // Inputs are the files from outside offcc that Build runs or reads. One that is missing is left to Build to report.
-func Inputs(vendor string, tools *toolchain.Toolchain) []string {
+func (r Recipe) Inputs(tools *toolchain.Toolchain) []string {
 	inputs := append(tools.CompilerFiles(), tools.Program("llvm-as"))
-	if r, _ := recipeFor(vendor); r.libclc != "" {
-		libclc, _ := tools.Libclc(r.libclc)
+	if r.Libclc != "" {
+		libclc, _ := tools.Libclc(r.Libclc)
 		inputs = append(inputs, libclc)
 	}
 	return inputs
 }
 
 type builder struct {
-	recipe
+	Recipe
 	tools *toolchain.Toolchain
 	work  string // holds a copy of the sources
 	run   func(argv []string) error
 }
 
-func (b *builder) build(lib library, output string) error {
-	files, err := fs.Glob(sources, lib.folder+"/*.c")
+func (b *builder) build(lib Library, output string) error {
+	files, err := fs.Glob(sources, lib.Folder+"/*.c")
 	if err != nil {
 		return err
 	}
@@ -143,22 +123,22 @@ func (b *builder) build(lib library, output string) error {
 	for _, file := range files {
 		fmt.Fprintf(&unity, "#include %q\n", file)
 	}
-	source := filepath.Join(b.work, lib.name+".c")
+	source := filepath.Join(b.work, lib.Name+".c")
 	if err := os.WriteFile(source, []byte(unity.String()), 0o666); err != nil {
 		return err
 	}
 
-	printed := filepath.Join(b.work, lib.name+".ll")
-	argv := slices.Concat([]string{b.tools.Program("clang")}, b.flags, []string{
+	printed := filepath.Join(b.work, lib.Name+".ll")
+	argv := slices.Concat([]string{b.tools.Program("clang")}, b.Flags, []string{
 		"--no-default-config", "-std=gnu23", "-O2", "-Wall", "-Werror", "-fno-strict-aliasing", "-fno-math-errno",
 		"-fno-ident", "-ffile-prefix-map=" + b.work + "=offcc", "-I", filepath.Join(b.work, "include"),
 		"-S", "-emit-llvm", source, "-o", printed})
-	if lib.usesLibclc {
-		libclc, err := b.tools.Libclc(b.libclc)
+	if lib.UsesLibclc {
+		libclc, err := b.tools.Libclc(b.Libclc)
 		if err != nil {
 			return err
 		}
-		// libclc's NVPTX triple names no vendor, which the IR linker warns of.
+		// One of libclc's triples names no vendor, which the IR linker warns of.
 		argv = append(argv, "-Wno-linker-warnings", "-Xclang", "-mlink-builtin-bitcode", "-Xclang", libclc)
 	}
 	if err := b.run(argv); err != nil {
@@ -169,15 +149,20 @@ func (b *builder) build(lib library, output string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(printed, append(portable(ir, lib.name), lib.extraIR...), 0o666); err != nil {
+	text, err := b.portable(string(ir), lib.Name)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(printed, []byte(text+lib.ExtraIR), 0o666); err != nil {
 		return err
 	}
 	return b.run([]string{b.tools.Program("llvm-as"), printed, "-o", output})
 }
 
 // ID is a hash of the libraries' sources and of the way they are built.
-func ID() string {
+func (r Recipe) ID() string {
 	hash := sha256.New()
+	_, _ = fmt.Fprintf(hash, "%#v\n", r)
 	// Reading embedded files can't fail.
 	top, _ := fs.Glob(sources, "*.go")
 	below, _ := fs.Glob(sources, "*/*")
@@ -186,19 +171,4 @@ func ID() string {
 		_, _ = fmt.Fprintf(hash, "%s %d\n%s", path, len(text), text)
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:12])
-}
-
-// FrontEndFlags gives the clang driver's extra flags for a C or C++ device
-// pass, whose libraries are in dir.
-func FrontEndFlags(vendor, dir string) []string {
-	if vendor == cpu {
-		return nil
-	}
-	// The libraries define the C names, so the host's headers serve as they
-	// are. clang's wrappers would redirect them to a vendor's library.
-	flags := []string{"--no-offload-inc", "--no-offloadlib"}
-	if vendor == nvptx {
-		flags = append(flags, "--cuda-feature=+ptx78")
-	}
-	return flags
 }

@@ -13,6 +13,7 @@ import (
 	amdgpu "github.com/offcc/offcc/device/amdgpu/codegen"
 	"github.com/offcc/offcc/device/internal/cpu"
 	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/device/internal/rt"
 	"github.com/offcc/offcc/device/internal/target"
 	"github.com/offcc/offcc/device/internal/workaround"
 	nvptx "github.com/offcc/offcc/device/nvptx/codegen"
@@ -34,6 +35,8 @@ type Vendor interface {
 	// DWARF gives the passes over debug information, for the stages Linked, Final and Generated.
 	DWARF() pass.Stages
 
+	// Recipe says how its device libraries are built.
+	Recipe() rt.Recipe
 	// FindMath gives the path of the vendor's math library, or "" if it has none.
 	FindMath(target.Toolkits) (string, error)
 	Finish(arch string, o target.FinishOptions) (target.Finishing, error)

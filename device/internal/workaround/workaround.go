@@ -1,7 +1,7 @@
 // Package workaround lists the faults of LLVM that offcc works around.
 //
 // Code asks whether a workaround is needed, and never which LLVM it has. Each
-// row has a reproducer, testdata/script/workaround_NAME.txt, that fails without
+// row's reproducer, testdata/script/workaround_NAME.txt, fails without
 // it. The table is never written to, so the package is safe for concurrent use.
 package workaround
 
@@ -21,7 +21,6 @@ const (
 	WideOr             Name = "wide-or"
 	StructurizeHoist   Name = "structurize-hoist"
 	DynamicAlloca      Name = "dynamic-alloca"
-	LateAlloca         Name = "late-alloca"
 	BranchSCC          Name = "branch-scc"
 	SDWASignExtension  Name = "sdwa-sign-extension"
 	ZeroMinuend        Name = "zero-minuend"
@@ -59,7 +58,6 @@ var Table = []Row{
 	{WideOr, "amdgcn", Versions{First: 22}, "split-wide-ors"},
 	{StructurizeHoist, "amdgcn", Versions{First: 22}, "guard-phis"},
 	{DynamicAlloca, "amdgcn", Versions{First: 22}, "share-locals"},
-	{LateAlloca, "amdgcn", Versions{First: 22}, "hoist-allocas"},
 	{BranchSCC, "amdgcn", Versions{First: 22}, "shield-branches"},
 	{SDWASignExtension, "amdgcn", Versions{First: 22}, ""},
 	{ZeroMinuend, "amdgcn", Versions{First: 22}, "fence-zero-minuends"},

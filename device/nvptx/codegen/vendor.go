@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/device/internal/rt"
 	"github.com/offcc/offcc/device/internal/target"
 	"github.com/offcc/offcc/device/internal/workaround"
 	"github.com/offcc/offcc/device/nvptx"
@@ -111,6 +112,11 @@ func identifier(name string) string {
 		}
 	}
 	return spelled.String()
+}
+
+// Recipe builds the libraries for the oldest supported processor, which decides the builtins that clang accepts.
+func (Vendor) Recipe() rt.Recipe {
+	return rt.ForGPU("nvptx64--.bc", "", "--target="+nvptx.Triple, "-march=sm_70", "--cuda-feature=+ptx78", "-mllvm", "-nvvm-reflect-enable=false")
 }
 
 // Passes gives the steps that only NVIDIA's GPUs need.

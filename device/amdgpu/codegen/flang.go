@@ -1,12 +1,12 @@
-package rt
+package codegen
 
 import (
 	"fmt"
 	"strings"
 )
 
-// flangAdapters gives IR for the complex functions as flang calls them on
-// AMDGPU. It passes aggregates that no C signature is lowered to: structs to the
+// flangAdapters gives IR for the complex functions as flang calls them.
+// It passes aggregates that no C signature is lowered to: structs to the
 // names of AMD's library, and arrays of floats to the C names. Each adapter
 // calls libm's NAME.x86, whose operands are plain.
 func flangAdapters() string {
