@@ -2,11 +2,11 @@ package driver
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -17,28 +17,26 @@ import (
 	"github.com/offcc/offcc/internal/system/files"
 )
 
-// A build is one command line on its way to outputs.
+// A build is one command line on its way to outputs. Only the goroutine that plans
+// uses it: no action can reach it.
 type build struct {
 	inv  *Invocation
 	opts *options.Options
 	options.Selection
 	tools  *toolchain.Toolchain
 	store  *toolchain.Store
-	cache  *cache.Cache
-	runner *plan.Runner
-	temp   *files.TempDir
-	// self is this program, which workers run.
-	self string
-	// toolFacts gives what every cache key has in common.
-	toolFacts func() []string
-	// storing counts the results on their way into the cache, which no job waits for.
-	storing sync.WaitGroup
+	worker worker
+	// caches says that the cache is on.
+	caches bool
+	temp   string
 
-	mu       sync.Mutex // guards the fields below
-	runtimes map[string]*plan.Job
-	// unfinished holds the outputs that a failure must not leave stale.
-	unfinished map[string]bool
-	tempNames  map[string]bool
+	// outputs are the user's files, which a failure must not leave stale.
+	outputs []string
+	// names holds the temporary names in use, and runtimes the folders whose actions have been started.
+	names, runtimes map[string]bool
+	folders         int
+	// modules is written once the Fortran sources so far have written their modules.
+	modules string
 }
 
 func (b *build) localGPUs() func() []string {
@@ -52,39 +50,9 @@ func (b *build) has(languages ...options.Language) bool {
 	return slices.ContainsFunc(b.opts.Inputs, func(in *options.Input) bool { return slices.Contains(languages, in.Language) })
 }
 
-// isPlain says whether one run of clang or flang does the whole build.
-func (b *build) isPlain() (bool, error) {
-	o := b.opts
-	switch {
-	case o.Probe || b.opts.IsForeign():
-		return true, nil
-	case o.Phase == options.Link && len(o.Inputs) == 0 && !slices.ContainsFunc(o.For(options.HostLink), mayNameLibrary):
-		return true, nil
-	case o.Phase == options.Link && b.has(options.Header):
-		return true, nil
-	case !o.Offloads() && o.Phase != options.Preprocess && o.Phase != options.SyntaxOnly && b.mayHaveOldIR():
-		return false, nil
-	case o.Phase == options.Link && !o.Offloads():
-		if o.Relocatable {
-			return true, nil
-		}
-		if o.CarryDir != "" {
-			return false, nil
-		}
-		found, err := b.mayLinkDeviceCode()
-		return !found, err
-	case o.Phase == options.Link:
-		return false, nil
-	case !o.Offloads() || o.Phase == options.SyntaxOnly:
-		return true, nil
-	case o.Phase == options.Preprocess:
-		return !b.has(options.CFamily) || !o.DeviceOnly && (!o.Deps.Only || o.HostOnly), nil
-	}
-	return !b.has(options.CFamily, options.Fortran, options.IR, options.OpenCL), nil
-}
-
-func mayNameLibrary(word string) bool {
-	return strings.HasPrefix(word, "-l") || word == "-Xlinker" || strings.HasPrefix(word, "-Wl,") && word != "-Wl,--version"
+// hasSource says that some input can have a device pass.
+func (b *build) hasSource() bool {
+	return b.has(options.CFamily, options.Fortran, options.IR, options.OpenCL)
 }
 
 // compiler gives the program for a language, or for the link if that is LinkerInput.
@@ -127,131 +95,101 @@ func (b *build) hostOffloadFlags(flang bool) []string {
 	return slices.Concat([]string{"-fopenmp"}, frontEndFlag(flang, "--offload-targets="+strings.Join(slices.Compact(triples), ",")), b.headerFlags(flang))
 }
 
-func (b *build) runPlain(ctx context.Context) error {
-	program, flang, err := b.compiler(options.LinkerInput)
-	if err != nil {
-		return err
-	}
-	argv := []string{program}
-	if !b.opts.IsForeign() && len(b.Targets) > 0 {
-		argv = slices.Concat(argv, []string{"-Qunused-arguments"}, b.hostOffloadFlags(flang))
-	}
-	argv = append(argv, b.opts.ForPlainClang()...)
-	if b.inv.Exec != nil && !b.opts.Version && plan.ArgvBytes(argv) <= plan.MaxArgvBytes {
-		return b.inv.Exec(argv)
-	}
-	job := &plan.Job{Name: "the build", Command: &plan.Command{Argv: argv, InheritStdin: true, ResponseFile: true}}
-	if err := b.runner.Run(ctx, job); err != nil || !b.opts.Version {
-		return err
-	}
-	// Build systems know a compiler by its first line, so ours comes last.
-	_, err = fmt.Fprintln(b.inv.Stdout, "offcc version", Version)
-	return err
-}
-
-func (b *build) run(ctx context.Context) (err error) {
-	if b.self, err = os.Executable(); err != nil {
+func (b *build) run(ctx context.Context, x *plan.Executor) (err error) {
+	b.worker = worker{LLVM: b.tools.Library, Passes: b.opts.Passes}
+	if b.worker.Program, err = os.Executable(); err != nil {
 		return fmt.Errorf("cannot find offcc's own program: %w", err)
 	}
-	if b.toolFacts = sync.OnceValue(b.describeTools); b.cache != nil {
-		// The first lookup will want them, and planning leaves a core idle.
-		go b.toolFacts()
+	if b.opts.SaveTemps == "" && len(b.opts.Passes.DumpAfter) == 0 {
+		if x.Cache, err = cache.Open(); err != nil {
+			return err
+		}
 	}
-	if b.temp, err = files.NewTempDir(); err != nil {
-		return err
+	if b.caches = x.Cache != nil; b.caches {
+		x.Installation, x.Verify = b.installation(), x.Cache.Verify
 	}
-	defer b.storing.Wait()
-	defer b.temp.Remove()
-	b.runner.TempDir, b.runner.Verbose = b.temp.Path, b.opts.Verbose
-	b.unfinished, b.tempNames = map[string]bool{}, map[string]bool{}
-	root, err := b.plan()
+	temp, err := files.NewTempDir()
 	if err != nil {
 		return err
 	}
-	if b.opts.PrintPlan {
-		return b.runner.Print(ctx, root)
-	}
-	if err = b.runner.Run(ctx, root); err != nil {
-		for path := range b.unfinished {
-			if !files.IsSpecial(path) {
-				_ = os.Remove(path)
-			}
+	defer temp.Remove()
+	b.temp = temp.Path
+	x.TempDir, x.DryRun, x.Verbose = temp.Path, b.opts.PrintPlan, b.opts.Verbose
+	written, err := x.Run(ctx, b.pipeline)
+	for _, path := range b.outputs {
+		if err != nil && !x.DryRun && !written[path] && !files.IsSpecial(path) {
+			_ = os.Remove(path)
 		}
 	}
 	return err
 }
 
-func (b *build) plan() (*plan.Job, error) {
-	var units []*unit
-	var problems []error
-	for _, in := range b.opts.Inputs {
-		if _, err := os.Stat(in.Path); err != nil && in.Path != "-" {
-			problems = append(problems, fmt.Errorf("cannot read %q: %w", in.Path, files.Cause(err)))
-		} else if in.Language != options.LinkerInput {
-			u, err := b.newUnit(in)
-			units, problems = append(units, u), append(problems, err)
-		} else if b.opts.Phase != options.Link {
-			b.warn("%s: linker input unused when not linking", in.Path)
-		}
+// installation changes with offcc, with LLVM, and with the configuration files in clang's folder.
+func (b *build) installation() string {
+	stamps := []string{files.Stamp(b.worker.Program), b.tools.Stamp()}
+	names, _ := files.Names(b.tools.Program(""))
+	for _, name := range slices.Sorted(slices.Values(slices.DeleteFunc(names, func(name string) bool { return filepath.Ext(name) != ".cfg" }))) {
+		stamps = append(stamps, files.Stamp(b.tools.Program(name)))
 	}
-	if err := errors.Join(problems...); err != nil {
-		return nil, err
-	}
-	if b.opts.DeviceOnly && len(b.Targets) == 0 {
-		return nil, errors.New("--offload-device-only needs a target\nnote: add -fopenmp-targets or --offload-arch")
-	}
-	if b.opts.Phase == options.Link {
-		return b.planLink(units)
-	}
-	outputs := len(units)
-	if b.opts.DeviceOnly {
-		outputs *= len(b.Targets)
-	}
-	if b.opts.Output != "" && outputs > 1 && !b.opts.Deps.Only {
-		return nil, fmt.Errorf("-o names one file, but there are %d outputs\nnote: give one source, and with --offload-device-only one architecture", outputs)
-	}
-	return b.planUnits(units)
+	return strings.Join(stamps, "\n")
 }
 
-// planUnits plans every compile, and gives the job that ends when all have.
-func (b *build) planUnits(units []*unit) (*plan.Job, error) {
-	all := plan.Group()
-	// A Fortran source may use the modules of those before it, and text for standard output must keep its order.
-	var previous *plan.Job
-	for _, u := range units {
-		if err := u.plan(previous); err != nil {
-			return nil, err
+// Variables that give clang's driver folders of headers, and others that change what it does.
+var (
+	includeVariables = []string{"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}
+	driverVariables  = []string{"CCC_OVERRIDE_OPTIONS", "COMPILER_PATH", "SOURCE_DATE_EPOCH", "CLANG_NO_DEFAULT_CONFIG", "LD_LIBRARY_PATH", "LIBRARY_PATH"}
+)
+
+// environment gives NAME=VALUE for those that are set of clang's variables and of more.
+func environment(more ...string) (pairs []string) {
+	for _, name := range slices.Concat(includeVariables, driverVariables, more) {
+		if value, ok := os.LookupEnv(name); ok {
+			pairs = append(pairs, name+"="+value)
 		}
-		if b.opts.Phase == options.Preprocess {
-			previous = u.done
-		} else if u.flang {
-			previous = u.frontEnd
-		}
-		all.Needs = append(all.Needs, u.done)
 	}
-	return all, nil
+	return pairs
 }
 
-// tempPath names an intermediate file. -save-temps puts it where it is kept.
-func (b *build) tempPath(name string) string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	// Target IDs hold colons, which clang's option parser and make both dislike.
-	name = strings.ReplaceAll(name, ":", "@")
-	const maxName = 200
-	name = name[max(0, len(name)-maxName):]
+// portable spells a target ID without colons, which clang's option parser and make both dislike.
+func portable(name string) string { return strings.ReplaceAll(name, ":", "@") }
+
+// uniqueName gives a name for a file, or for the start of several, that this build has not used.
+func (b *build) uniqueName(name string) string {
+	const maxName = 180
+	// A worker's job is JSON, so its paths must be UTF-8.
+	name = strings.ToValidUTF8(portable(name[max(0, len(name)-maxName):]), "_")
 	unique := name
-	for n := 2; b.tempNames[unique]; n++ {
+	for n := 2; b.names[unique]; n++ {
 		unique = fmt.Sprintf("%d-%s", n, name)
 	}
-	b.tempNames[unique] = true
-	switch b.opts.SaveTemps {
-	case "":
-		return filepath.Join(b.temp.Path, unique)
-	case "obj":
-		return filepath.Dir(b.opts.Output) + "/" + unique
+	b.names[unique] = true
+	return unique
+}
+
+// keptPath is where -save-temps and the dumps of passes put a file.
+func (b *build) keptPath(name string) string {
+	if b.opts.SaveTemps == "obj" {
+		return filepath.Dir(b.opts.Output) + "/" + name
 	}
-	return "./" + unique
+	return "./" + name
+}
+
+// tempPath names an intermediate file, which is in folder unless -save-temps keeps it.
+func (b *build) tempPath(folder, name string) string {
+	if name = b.uniqueName(name); b.opts.SaveTemps != "" {
+		return b.keptPath(name)
+	}
+	return filepath.Join(folder, name)
+}
+
+// newFolder makes a temporary folder, in which no other action's names can clash.
+func (b *build) newFolder() (string, error) {
+	b.folders++
+	folder := filepath.Join(b.temp, "part"+strconv.Itoa(b.folders))
+	if err := os.Mkdir(folder, 0o700); err != nil {
+		return "", fmt.Errorf("cannot make a temporary folder in %q: %w", os.TempDir(), files.Cause(err))
+	}
+	return folder, nil
 }
 
 // expect records an output, and refuses one that would replace an input.
@@ -263,49 +201,17 @@ func (b *build) expect(output string) error {
 			}
 		}
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	if output != "-" {
-		b.unfinished[output] = true
+		b.outputs = append(b.outputs, output)
 	}
 	return nil
 }
 
-func (b *build) finished(output string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	delete(b.unfinished, output)
-}
-
-// publish writes a finished output, which may be "-".
-func (b *build) publish(output string, data []byte) (err error) {
-	if output == "-" {
-		_, err = b.inv.Stdout.Write(data)
-	} else if err = files.Write(output, data, 0o666); err == nil {
-		b.finished(output)
-	}
-	return err
-}
-
-// publishFile is a job that publishes what the job before it wrote.
-func (b *build) publishFile(path, output string, after *plan.Job) *plan.Job {
-	return &plan.Job{Name: "write " + output, Needs: []*plan.Job{after}, Do: func(context.Context) error {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		return b.publish(output, data)
-	}}
-}
-
+// warn is for use before any action has started.
 func (b *build) warn(format string, args ...any) {
-	text := strings.ReplaceAll(fmt.Sprintf(format, args...), "\nnote: ", "\noffcc: note: ")
-	b.runner.Log([]byte("offcc: warning: " + text + "\n"))
+	_, _ = b.inv.Stderr.Write(warning(format, args...))
 }
 
-// cached notes a hit under -v.
-func (b *build) cached(what string) {
-	if b.opts.Verbose {
-		b.runner.Log([]byte("# " + what + ": cached\n"))
-	}
+func warning(format string, args ...any) []byte {
+	return []byte("offcc: warning: " + strings.ReplaceAll(fmt.Sprintf(format, args...), "\nnote: ", "\noffcc: note: ") + "\n")
 }

@@ -1,16 +1,15 @@
 package driver
 
 import (
-	"context"
+	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/offcc/offcc/device"
-	"github.com/offcc/offcc/device/nvptx"
 	"github.com/offcc/offcc/driver/internal/plan"
+	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/internal/system/files"
 )
 
@@ -18,54 +17,60 @@ const hostIRFlag = "-fopenmp-host-ir-file-path"
 
 // A devicePass is a front end's run over a source for one target.
 type devicePass struct {
-	*unit
-	target   device.Target
-	query    *query
+	*compile
+	deviceCompile
+	s        *plan.Scope
 	name     string
+	output   string
+	frontEnd device.FrontEnd
+	query    *query
+	// after are the paths that it needs, beside the source and the host's IR.
+	after    []string
 	preamble *preamble
 }
 
-func (u *unit) newDevicePass(target device.Target, output string) *devicePass {
-	arch := target.Arch
-	if processor, ok := nvptx.Lookup(arch); ok {
-		arch = processor.FrontEndName()
+// newDevicePass asks the compiler's driver for the pass's command.
+func (c *compile) newDevicePass(s *plan.Scope, d deviceCompile, output string) (*devicePass, error) {
+	target := d.Module.Target
+	frontEnd, err := target.FrontEnd()
+	if err != nil {
+		return nil, err
 	}
-	flags := []string{"-fopenmp", "--offload-arch=" + arch, "--no-offloadlib"}
-	if target.Vendor == device.CPU {
-		flags = []string{"-fopenmp", "-fopenmp-targets=" + target.Triple()}
-	}
-	var needs []*plan.Job
+	p := &devicePass{compile: c, deviceCompile: d, s: s, output: output, frontEnd: frontEnd, name: fmt.Sprintf("the device pass of %s for %s", c.Input.Path, target)}
+	flags := slices.Clone(frontEnd.OpenMP)
 	var defaults []string
-	if u.flang {
-		// Module files are the host pass's to write.
-		modules := filepath.Join(u.temp.Path, filepath.Base(output)+".modules")
-		needs = append(needs, &plan.Job{Do: func(context.Context) error { return os.Mkdir(modules, 0o700) }})
-		flags = append(flags, "-module-dir", modules)
-		if dir := u.opts.ModuleDir; dir != "" {
-			flags = append(flags, "-I", dir)
+	if c.Flang {
+		// The user's module files are the host pass's to write.
+		modules := filepath.Join(c.Folder, portable(target.String())+".modules")
+		s.Start(&plan.Action{Name: "the folder for the modules of " + p.name, Step: &makeFolder{Path: modules}, Outputs: []string{modules}})
+		p.after, flags = []string{modules}, append(flags, "-module-dir", modules)
+		if c.ModuleDir != "" {
+			flags = append(flags, "-I", c.ModuleDir)
 		}
 		// flang's own passes expand array operations, and should run. LLVM's must
-		// wait for the link, and flang 22 has no -disable-llvm-passes.
+		// wait for the link, and flang has no -disable-llvm-passes.
 		flags = append(flags, "-mllvm", "-opt-bisect-limit=0", "-mllvm", "-opt-bisect-verbose=false")
-		if target.Vendor == device.NVPTX {
-			// flang 22 can't pass complex values to C there, so it must expand what it can in place.
-			defaults = []string{"-fcomplex-arithmetic=improved", "-mllvm", "-force-mlir-complex"}
-		}
+		defaults = frontEnd.FlangDefaults
 	} else {
 		// Device code is optimised once, at the link, and only that needs the device libraries.
-		flags = slices.Concat(flags, device.FrontEndFlags(target, ""), u.unoptimised(), u.probeFlags(target), []string{"-Wno-unknown-cuda-version"}, u.inputs.listFlags(output+".d"))
+		flags = slices.Concat(flags, frontEnd.Clang, c.unoptimised(), c.ruleFlags(p.rule()))
+		if d.Module.Origin.Probes&offload.ProbeLevels != 0 {
+			// These make it honour no_sanitize("coverage"). It runs no LLVM pass, so they add no code.
+			flags = append(flags, frontEndFlag(false, "-fsanitize-coverage-type=3", "-fsanitize-coverage-trace-pc-guard")...)
+		}
 	}
-	source := u.sourceArgs()
-	if language := u.input.PreprocessedFrom(); language != "" {
+	source := c.sourceArgs()
+	if language := c.Input.PreprocessedFrom(); language != "" {
 		// The driver plans no device job for preprocessed text.
-		source = []string{"-x", language, u.source}
+		source = []string{"-x", language, c.Source}
 	}
-	pass := &devicePass{unit: u, target: target, name: fmt.Sprintf("the device pass of %s for %s", u.input.Path, target)}
-	command := u.command(defaults, includesAsText(u.opts.ForDevice(target)), u.headerFlags(u.flang), flags, []string{"--offload-device-only", "-c", "-emit-llvm", "-o", output}, source)
-	pass.query = newQuery(pass.name, command.Argv, u.log.add)
-	pass.query.job.Needs = needs
-	return pass
+	p.query = startQuery(s, queryFor(fmt.Sprintf("the %s command of %s", target, c.Input.Path),
+		c.argv(defaults, includesAsText(d.Flags), c.OwnHeaders, flags, []string{"--offload-device-only", "-c", "-emit-llvm", "-o", output}, source)))
+	return p, nil
 }
+
+// rule is where the pass lists the files that it reads.
+func (p *devicePass) rule() string { return p.output + ".d" }
 
 // includesAsText passes each -include by the driver, which would look for a precompiled header.
 func includesAsText(flags []string) []string {
@@ -81,28 +86,33 @@ func includesAsText(flags []string) []string {
 	return passed
 }
 
-// job runs the pass's command as edit leaves it.
-func (p *devicePass) job(edit func(argv []string) []string, after *plan.Job) *plan.Job {
-	job := &plan.Job{Needs: []*plan.Job{p.query.job, after}, Then: func(context.Context) ([]*plan.Job, error) {
-		argv, err := p.argv()
-		if err != nil {
-			return nil, err
-		}
-		whole := &plan.Job{Name: p.name, Command: &plan.Command{Argv: edit(argv), Report: p.log.add, ResponseFile: true, Unlisted: true}}
-		if p.preamble != nil {
-			whole = p.preamble.resume(whole)
-		}
-		return []*plan.Job{whole}, nil
-	}}
-	if p.preamble != nil {
-		job.Needs = append(job.Needs, p.preamble.job)
+// start runs the pass, and gives the rules that list what it has read.
+func (p *devicePass) start() (rules []string, err error) {
+	argv, err := p.command()
+	if err != nil {
+		return nil, err
 	}
-	return job
+	setValue(argv, hostIRFlag, p.rawHostIR())
+	action := p.action(argv)
+	action.Inputs = append(action.Inputs, p.rawHostIR())
+	if resumed, err := p.resume(action); err != nil || resumed {
+		return []string{p.rule(), p.preamble.rule}, err
+	}
+	p.s.Start(action)
+	return []string{p.rule()}, nil
 }
 
-// argv is the command that the query has planned, with the driver's mistakes put right.
-func (p *devicePass) argv() ([]string, error) {
-	argv, err := p.query.last("-fopenmp-is-target-device")
+func (p *devicePass) action(argv []string) *plan.Action {
+	return &plan.Action{Name: p.name, Argv: argv, Inputs: []string{p.Source}, After: p.after, Outputs: []string{p.output, p.rule()}, ResponseFile: true}
+}
+
+// command waits for the command that the driver plans, and puts the driver's mistakes right.
+func (p *devicePass) command() ([]string, error) {
+	answer, err := p.query.wait()
+	if err != nil {
+		return nil, err
+	}
+	argv, err := answer.last("-fopenmp-is-target-device")
 	if err != nil {
 		return nil, err
 	}
@@ -112,22 +122,22 @@ func (p *devicePass) argv() ([]string, error) {
 	// No back end follows, so freeing the syntax tree first would only take time.
 	argv = slices.DeleteFunc(includeOnce(argv), func(word string) bool { return word == "-clear-ast-before-backend" })
 	// Preprocessed text has every header already.
-	for p.input.PreprocessedFrom() != "" && slices.Contains(argv, "-include") {
+	for p.Input.PreprocessedFrom() != "" && slices.Contains(argv, "-include") {
 		argv, _ = cutValue(argv, "-include")
 	}
-	if processor, ok := nvptx.Lookup(p.target.Arch); ok {
-		// With no CUDA toolkit, the drivers ask for a PTX version that no current GPU has.
-		for i := len(argv) - 1; i > 0; i-- {
-			if argv[i-1] == "-target-feature" && strings.HasPrefix(argv[i], "+ptx") {
-				argv = slices.Delete(argv, i-1, i+1)
-			}
-		}
-		argv = slices.Insert(argv, 2, "-target-feature", processor.PTX.Feature())
+	if p.frontEnd.Feature == "" {
+		return argv, nil
 	}
-	return argv, nil
+	// The target's own choice replaces the driver's.
+	for i := len(argv) - 1; i > 0; i-- {
+		if argv[i-1] == "-target-feature" && strings.HasPrefix(argv[i], p.frontEnd.FeaturePrefix) {
+			argv = slices.Delete(argv, i-1, i+1)
+		}
+	}
+	return slices.Insert(argv, 2, "-target-feature", p.frontEnd.Feature), nil
 }
 
-// includeOnce drops repeats of -include. clang 22's driver passes each flag to an AMDGPU job twice.
+// includeOnce drops repeats of -include. clang's driver passes each flag to some targets' jobs twice.
 func includeOnce(argv []string) []string {
 	seen := map[string]bool{}
 	for i := 1; i < len(argv); i++ {
@@ -149,7 +159,13 @@ func (p *devicePass) withoutPrecompiled(argv []string) ([]string, error) {
 	// The host pass lists the header that was precompiled straight after the source.
 	header := strings.TrimSuffix(strings.TrimSuffix(precompiled, ".pch"), ".gch")
 	if header == precompiled || !files.Exists(header) {
-		if header = p.inputs.firstHeader(); header == "" && !p.opts.PrintPlan {
+		switch inputs, err := p.hostInputs(p.s); {
+		case errors.Is(err, plan.ErrUnknown):
+		case err != nil:
+			return nil, err
+		case len(inputs) > 1:
+			header = inputs[1]
+		default:
 			return nil, fmt.Errorf("cannot tell which header %s was made from, and a device pass must read that\nnote: name it after the header, as in x.h.pch", precompiled)
 		}
 	}

@@ -1,5 +1,6 @@
-// Package driver is offcc's compiler driver. It turns a command line into a plan
-// of jobs, and prints the plan or runs it.
+// Package driver is offcc's compiler driver. It turns a command line into
+// actions, and prints them or runs them. pipeline.go has the whole build, and
+// source.go the compile of one source.
 //
 // The driver never loads LLVM. Work on IR happens in worker processes, which are
 // the running program started again with WorkerFlag: a program that calls Run must
@@ -17,9 +18,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/offcc/offcc/device"
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
-	"github.com/offcc/offcc/internal/build/cache"
 	"github.com/offcc/offcc/internal/build/toolchain"
 )
 
@@ -48,7 +49,7 @@ type Invocation struct {
 var ErrHelp = errors.New("help was asked for")
 
 // Run compiles and links. An error may join several, and each may have further
-// lines that start with "note: ". If ctx ends, Run stops its jobs and cleans up.
+// lines that start with "note: ". If ctx ends, Run stops its actions and cleans up.
 func Run(ctx context.Context, inv *Invocation) error {
 	opts, err := options.Parse(inv.Name, inv.Args)
 	if err != nil {
@@ -57,43 +58,58 @@ func Run(ctx context.Context, inv *Invocation) error {
 	if opts.Help {
 		return ErrHelp
 	}
-	b := &build{inv: inv, opts: opts, store: toolchain.OpenStore(), runtimes: map[string]*plan.Job{}}
-	if inv.DefaultTarget != "" && !opts.Offloads() && b.has(options.CFamily, options.Fortran, options.IR, options.OpenCL) {
-		if opts, err = options.Parse(inv.Name, append(slices.Clip(inv.Args), inv.DefaultTarget)); err != nil {
+	b := &build{inv: inv, opts: opts, store: toolchain.OpenStore(), names: map[string]bool{}, runtimes: map[string]bool{}}
+	if inv.DefaultTarget != "" && !opts.Offloads() && b.hasSource() {
+		if b.opts, err = options.Parse(inv.Name, append(slices.Clip(inv.Args), inv.DefaultTarget)); err != nil {
 			return err
 		}
-		b.opts = opts
 	}
-	if b.Selection, err = opts.Select(b.localGPUs()); err != nil {
+	if b.Selection, err = b.opts.Select(b.localGPUs()); err != nil {
 		return err
+	}
+	if b.opts.PrintPasses {
+		return b.printPasses()
 	}
 	if b.tools, err = toolchain.Find(); err != nil {
 		return err
 	}
-	// One job more than there are cores keeps a short job from waiting behind long ones.
-	slots := plan.NewSlots(os.Getenv("MAKEFLAGS"), runtime.GOMAXPROCS(0)+1)
-	defer slots.Close()
-	b.runner = &plan.Runner{Stdin: inv.Stdin, Stdout: inv.Stdout, Stderr: inv.Stderr, Slots: slots}
 	if err := b.checkCoverage(); err != nil {
 		return err
 	}
-	plain, err := b.isPlain()
-	if err != nil {
+	// One program more than there are cores keeps a short one from waiting behind long ones.
+	slots := plan.NewSlots(os.Getenv("MAKEFLAGS"), runtime.GOMAXPROCS(0)+1)
+	defer slots.Close()
+	executor := &plan.Executor{Stdin: inv.Stdin, Stdout: inv.Stdout, Stderr: inv.Stderr, Slots: slots}
+	if plain, err := b.isPlain(); err != nil {
 		return err
+	} else if plain {
+		return b.runPlain(ctx, executor)
 	}
-	if plain {
-		return b.runPlain(ctx)
-	}
-	if opts.SaveTemps == "" {
-		if b.cache, err = cache.Open(); err != nil {
-			return err
-		}
-	}
-	if err = b.run(ctx); err != nil && ctx.Err() == nil {
+	if err = b.run(ctx, executor); err != nil && ctx.Err() == nil {
 		if flaw := b.tools.Flaw(); flaw != nil {
 			return errors.Join(err, flaw)
 		}
 	}
+	return err
+}
+
+// printPasses lists the passes of each target, or with none named, of each vendor's default.
+func (b *build) printPasses() error {
+	targets := b.Targets
+	if len(targets) == 0 {
+		for _, vendor := range device.Vendors() {
+			targets = append(targets, vendor.Default())
+		}
+	}
+	var text strings.Builder
+	for _, target := range targets {
+		names, err := target.PassNames()
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(&text, "%s:\n  %s\n", target, strings.Join(names, "\n  "))
+	}
+	_, err := io.WriteString(b.inv.Stdout, text.String())
 	return err
 }
 

@@ -1,299 +1,222 @@
 package driver
 
 import (
-	"bytes"
-	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/offcc/offcc/device"
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/host"
-	"github.com/offcc/offcc/internal/build/cache"
-	"github.com/offcc/offcc/internal/build/toolchain"
 	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/internal/system/files"
 )
 
-// planEmbedded has LLVM take the device code out of the objects that are bitcode, then plans the images.
-func (l *link) planEmbedded(objects []*host.Object) []*plan.Job {
-	rest := &plan.Job{Then: func(context.Context) ([]*plan.Job, error) {
-		return l.planImages(slices.DeleteFunc(objects, func(o *host.Object) bool { return len(o.Images) == 0 }))
-	}}
-	for _, object := range objects {
-		if object.Bitcode == nil {
-			continue
-		}
-		extract := &device.Extract{Input: l.tempPath(fileName(object) + ".bc"), Output: l.tempPath(fileName(object) + "-images.bin")}
-		command := l.worker(task{Job: device.Job{Extract: extract}}, nil)
-		// Planning needs the answer, and it touches only temporary files.
-		command.Query = true
-		run := &plan.Job{Name: "the reading of " + object.Name, Command: command, Needs: []*plan.Job{{
-			Then: func(context.Context) ([]*plan.Job, error) {
-				return nil, files.Write(extract.Input, object.Bitcode, 0o666)
-			},
-		}}}
-		rest.Needs = append(rest.Needs, &plan.Job{Needs: []*plan.Job{run}, Then: func(context.Context) ([]*plan.Job, error) {
-			section, err := os.ReadFile(extract.Output)
-			if err == nil {
-				object.Images, err = offload.Decode(section)
-			}
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", object.Name, err)
-			}
-			return nil, nil
-		}})
+// linkedImages are the files that one target's device link leads to.
+type linkedImages struct {
+	Target   device.Target
+	Manifest string
+	Files    []device.ImageFile
+	// HostLinkArgs are what they need of the host link.
+	HostLinkArgs []string
+}
+
+// startImages links the objects' device IR, for each target.
+func (l *link) startImages(objects []*host.Object) ([]linkedImages, error) {
+	if slices.Contains(l.opts.For(options.HostLink), "-static") && !l.opts.DeviceOnly {
+		return nil, errors.New("-static cannot link an offload program, which loads libomp, GPU drivers and CPU images at run time\n" +
+			"note: link single libraries statically, with -Wl,-Bstatic or -static-libstdc++")
 	}
-	return []*plan.Job{rest}
-}
-
-// fileName makes the name of a temporary file from an object's, which LLVM's messages then show.
-func fileName(object *host.Object) string {
-	return strings.ToValidUTF8(strings.TrimSuffix(filepath.Base(object.Name), ")"), "_")
-}
-
-// A deviceLink makes the images of one target: one, or PTX and a cubin.
-type deviceLink struct {
-	*link
-	target device.Target
-	// modules are the inputs, and job.Inputs the files that they are written to.
-	modules []*offload.Image
-	job     device.Link
-	fortran bool
-	ptxas   string
-	log     transcript
-
-	// done sets images.
-	done   *plan.Job
-	images []*offload.Image
-}
-
-func (l *link) deviceLinks(objects []*host.Object) ([]*deviceLink, error) {
+	if l.opts.HostOnly {
+		return nil, nil
+	}
 	targets, err := chooseTargets(l.Selection, objects)
 	if err != nil {
 		return nil, err
 	}
-	var links []*deviceLink
+	var all []linkedImages
 	for _, target := range targets {
-		d := &deviceLink{link: l, target: target, log: transcript{print: l.runner.Log}}
-		d.takeModules(objects)
-		if err := d.plan(); err != nil {
+		images, err := l.startTarget(target, l.startModules(target, objects))
+		if err != nil {
 			return nil, err
 		}
-		links = append(links, d)
+		all = append(all, images)
 	}
-	return links, nil
+	return all, nil
 }
 
-// temporary names an intermediate file after the output and the target.
-func (d *deviceLink) temporary(suffix string) string {
-	return d.tempPath(strings.ToValidUTF8(filepath.Base(d.output), "_") + "-" + d.target.String() + suffix)
-}
-
-func (d *deviceLink) takeModules(objects []*host.Object) {
-	d.job.Probes = map[string]offload.Probes{}
-	level, given := options.OptLevel(d.opts.ForDevice(d.target))
-	d.job.KeepVariables = options.KeepsVariables(d.opts.ForDevice(d.target))
+// startModules gives the objects' IR for a target, each in a file of its own.
+func (l *link) startModules(target device.Target, objects []*host.Object) (modules []module) {
+	_, levelGiven := options.OptLevel(l.opts.ForDevice(target))
 	for _, object := range objects {
-		for _, image := range bitcodeFor(object, d.target) {
-			if origin := image.Origin; origin != nil {
-				level, d.fortran = max(level, origin.OptLevel), d.fortran || origin.Fortran
-				d.job.KeepVariables = d.job.KeepVariables || origin.KeepVariables
-			} else if !given {
+		for _, image := range bitcodeFor(object, target) {
+			m := module{Target: target, Path: l.unwritten[image]}
+			if image.Origin != nil {
+				m.Origin = *image.Origin
+			} else if !levelGiven {
 				// clang does not record its level, and marks what it built at -O0 so that it stays so.
-				level = max(level, 2)
+				m.Origin.OptLevel = 2
 			}
-			d.modules = append(d.modules, image)
-			d.job.Inputs = append(d.job.Inputs, d.tempPath(fileName(object)+"."+d.target.String()+".bc"))
-			if image.Origin != nil && image.Origin.Probes != 0 {
-				d.job.Probes[d.job.Inputs[len(d.job.Inputs)-1]] = image.Origin.Probes
+			if m.Path == "" {
+				m.Path = l.tempPath(l.folder, fileName(object)+"."+target.String()+".bc")
+				startWrite(l.s, fmt.Sprintf("the copy of the IR of %s for %s", object.Name, target), m.Path, image.Data)
 			}
+			modules = append(modules, m)
 		}
 	}
-	d.job.Target, d.job.OptLevel = d.target, level
+	return modules
 }
 
-func (d *deviceLink) plan() error {
-	name := "the device link for " + d.target.String()
-	libraries, librariesBuilt := d.deviceLibraries(d.target.Vendor)
-	d.job.Libraries, d.job.Manifest = libraries, d.temporary(".json")
-	if d.opts.SaveTemps != "" {
-		d.job.SaveIR = d.temporary("-optimised.ll")
+// startTarget generates one target's code, and runs the vendor's tools on it.
+func (l *link) startTarget(target device.Target, modules []module) (images linkedImages, err error) {
+	o, stem := l.opts, l.tempPath(l.folder, filepath.Base(l.output)+"-"+target.String())
+	kits := device.Toolkits{CUDA: o.CUDAPath, ROCm: o.ROCmPath, Ptxas: o.Ptxas}
+	finishing, err := target.Finish(device.FinishOptions{Tools: l.tools, Toolkits: kits, Stem: stem, LinkerArgs: o.ForImageLink(target), AssemblerArgs: o.PtxasArgs,
+		Fortran: slices.ContainsFunc(modules, func(m module) bool { return m.Origin.Fortran })})
+	if err != nil {
+		return images, err
 	}
-	if err := d.findVendorMath(); err != nil {
-		return err
+	for _, text := range finishing.Warnings {
+		l.s.Log(warning("%s", text))
 	}
-	var key cache.Key
-	lookup := &plan.Job{Do: func(context.Context) error {
-		key = d.cacheKey()
-		if d.lookUp(key) {
-			d.cached(name)
-			return nil
+	job := &device.Link{Target: target, Output: finishing.Code, ToolOptions: finishing.ToolOptions, Manifest: stem + ".json"}
+	if o.SaveTemps != "" {
+		job.SaveIR = stem + "-optimised.ll"
+	}
+	if o.VendorMath {
+		if job.VendorMath, err = target.FindVendorMath(kits); err != nil {
+			return images, err
 		}
-		for i, module := range d.modules {
-			if err := os.WriteFile(d.job.Inputs[i], module.Data, 0o666); err != nil {
-				return err
-			}
+	}
+	l.startDeviceLink(l.s, job, modules, stem)
+	for _, step := range finishing.Steps {
+		action := &plan.Action{Name: step.Name, Argv: append([]string{step.Tool}, step.Args...), Inputs: step.Inputs, Outputs: step.Outputs,
+			Tolerated: step.Tolerated, ResponseFile: step.ResponseFile}
+		// The user's arguments to an image's linker may name any file.
+		if len(o.ForImageLink(target)) == 0 {
+			action.Env, action.Cache = environment(), &plan.Caching{Anonymous: true}
 		}
-		return nil
-	}}
-	generate := &plan.Job{Name: name, Needs: []*plan.Job{librariesBuilt}}
-	finish, outputs, err := d.planFinish(generate)
+		l.s.Start(action)
+	}
+	return linkedImages{Target: target, Manifest: job.Manifest, Files: finishing.Images, HostLinkArgs: finishing.HostLinkArgs}, nil
+}
+
+// startDeviceLink completes job from the modules and the command line. stem starts the names of its files.
+func (b *build) startDeviceLink(s *plan.Scope, job *device.Link, modules []module, stem string) {
+	flags := b.opts.ForDevice(job.Target)
+	job.OptLevel, _ = options.OptLevel(flags)
+	job.KeepVariables, job.Inputs, job.Probes = options.KeepsVariables(flags), pathsOf(modules), map[string]offload.Probes{}
+	for _, m := range modules {
+		job.OptLevel, job.KeepVariables = max(job.OptLevel, m.Origin.OptLevel), job.KeepVariables || m.Origin.KeepVariables
+		if m.Origin.Probes != 0 {
+			job.Probes[m.Path] = m.Origin.Probes
+		}
+	}
+	job.Libraries = b.deviceLibraries(s, job.Target.Vendor)
+	outputs := slices.DeleteFunc([]string{job.Output, job.Manifest, job.ToolOptions, job.SaveIR}, func(path string) bool { return path == "" })
+	action := b.worker.dumpingTo(b.keptPath(filepath.Base(stem))).action("the device link for "+job.Target.String(), task{Job: device.Job{Link: job}}, job.Inputs, outputs...)
+	action.After, action.Cache = []string{job.Libraries}, &plan.Caching{Anonymous: true}
+	if job.VendorMath != "" {
+		action.Tools = []string{job.VendorMath}
+	}
+	s.Start(action)
+}
+
+// startModule writes the images alone, for --offload-device-only.
+func (l *link) startModule(images []linkedImages, objects []*host.Object) {
+	l.startPacking("the writing of "+l.output, &packImages{Images: images, Output: l.output}, objects)
+}
+
+// startRegistration writes the object that holds the images, and gives all that the host link must add.
+func (l *link) startRegistration(images []linkedImages, objects []*host.Object) *addition {
+	step := &packImages{Images: images, Output: l.tempPath(l.folder, filepath.Base(l.output)+"-registration.o"), Register: true,
+		LegacyEntries: slices.ContainsFunc(objects, func(o *host.Object) bool { return o.LegacyEntries })}
+	l.startPacking("the registration of the images", step, objects)
+	add := l.runtime()
+	// Coming first, it runs before the user's constructors of the same priority.
+	add.first = []string{step.Output}
+	for _, target := range images {
+		add.args = append(add.args, target.HostLinkArgs...)
+	}
+	return add
+}
+
+func (l *link) startPacking(name string, step *packImages, objects []*host.Object) {
+	step.Program = l.output
+	for _, object := range slices.Backward(objects) {
+		if slices.ContainsFunc(object.Images, func(i *offload.Image) bool { return i.Origin != nil && i.Origin.FromIR }) {
+			step.FromIR = object.Name
+		}
+	}
+	action := &plan.Action{Name: name, Step: step, Outputs: []string{step.Output}}
+	for _, target := range step.Images {
+		action.Inputs = append(action.Inputs, target.Manifest)
+		for _, file := range target.Files {
+			action.Inputs = append(action.Inputs, file.Path)
+		}
+	}
+	l.s.Start(action)
+}
+
+// packImages puts images, with their manifests, in offload containers.
+type packImages struct {
+	Images []linkedImages
+	Output string
+	// Register asks for an object that registers them, and LegacyEntries for the older entry table too.
+	Register, LegacyEntries bool
+	// FromIR is an input that was IR, if any was, and Program the link's output. A warning names them.
+	FromIR, Program string
+}
+
+func (step *packImages) Run(s *plan.Scope) error {
+	var images []*offload.Image
+	for _, target := range step.Images {
+		more, err := target.read()
+		if err != nil {
+			return err
+		}
+		images = append(images, more...)
+	}
+	hasEntry := func(i *offload.Image) bool { return len(i.Manifest.Kernels)+len(i.Manifest.Globals) > 0 }
+	if step.FromIR != "" && len(images) > 0 && !slices.ContainsFunc(images, hasEntry) {
+		s.Log(warning("the IR of %s has no offload entry, so nothing in %s will run on a device\n"+
+			"note: emit the IR with offload flags, as in: offcc -S -emit-llvm -fopenmp-targets=amdgcn FILE.c\n"+
+			"note: or give each kernel the function attribute \"offcc-kernel\"", step.FromIR, step.Program))
+	}
+	var data []byte
+	var err error
+	if step.Register {
+		data, err = host.Registration(images, step.LegacyEntries)
+	} else {
+		data, err = offload.EncodeAll(images)
+	}
 	if err != nil {
 		return err
 	}
-	generate.Command = d.worker(task{Job: device.Job{Link: &d.job}}, d.log.add)
-	collect := &plan.Job{Needs: []*plan.Job{finish}, Do: func(context.Context) error { return d.collect(key, outputs) }}
-	d.done = &plan.Job{Needs: []*plan.Job{lookup}, When: &plan.Condition{Holds: func() bool { return d.images == nil }},
-		Then: func(context.Context) ([]*plan.Job, error) { return []*plan.Job{collect}, nil }}
-	return nil
+	return publish(s, step.Output, data)
 }
 
-func (d *deviceLink) findVendorMath() (err error) {
-	switch {
-	case !d.opts.VendorMath:
-	case d.target.Vendor == device.NVPTX:
-		d.job.VendorMath, err = toolchain.FindLibdevice(d.opts.CUDAPath)
-	case d.target.Vendor == device.AMDGPU:
-		d.job.VendorMath, err = toolchain.FindOCML(d.opts.ROCmPath)
-	}
-	return err
-}
-
-// An imageFile is where a job leaves an image.
-type imageFile struct {
-	kind offload.ImageKind
-	path string
-}
-
-// shareFortranUnits has a CPU image use the program's Fortran I/O, when both are
-// linked with it. With a buffer each, their output would come out of order.
-const shareFortranUnits = "--export-dynamic-symbol=_FortranAio*"
-
-// planFinish plans what turns generated code into loadable images.
-func (d *deviceLink) planFinish(generate *plan.Job) (*plan.Job, []imageFile, error) {
-	name, extra := "the link of the "+d.target.String()+" image", d.opts.ForImageLink(d.target)
-	if d.target.Vendor == device.NVPTX {
-		if len(extra) > 0 {
-			d.warn("-Xoffload-linker %s is unused for %s, whose PTX is not linked\nnote: name a target, as in -Xoffload-linker-amdgcn, or use -Xcuda-ptxas", extra[0], d.target)
-		}
-		d.job.Output = d.temporary(".ptx")
-		return d.planCubin(generate)
-	}
-	linker, err := d.tools.Require("ld.lld", "lld")
+func (linked linkedImages) read() (images []*offload.Image, err error) {
+	text, err := os.ReadFile(linked.Manifest)
 	if err != nil {
-		return nil, nil, err
-	}
-	d.job.Output = d.temporary(".o")
-	if d.target.Vendor == device.AMDGPU {
-		image := d.temporary(".hsaco")
-		argv := slices.Concat([]string{linker}, device.ImageLinkArgs(d.target, d.job.Output, image), extra)
-		command := &plan.Command{Argv: argv, Report: d.log.add, ResponseFile: true, Unlisted: true, Preload: true}
-		return &plan.Job{Name: name, Needs: []*plan.Job{generate}, Command: command}, []imageFile{{offload.Object, image}}, nil
-	}
-	// clang's driver knows where the C library is. It is asked before the object exists, so that goes by -Xlinker.
-	image := d.temporary(".so")
-	argv := slices.Concat([]string{d.tools.Program("clang"), "--ld-path=" + linker}, device.ImageLinkArgs(d.target, d.job.Output, image))
-	argv = slices.Insert(argv, slices.Index(argv, d.job.Output), "-Xlinker")
-	if d.fortran {
-		// Plain -Bsymbolic would have the loader, too, prefer the image's own symbols.
-		argv = append(argv, "-L"+d.tools.ResourceDir()+"/lib/linux", "-lflang_rt.runtime", "-Wl,-Bsymbolic-non-weak,"+shareFortranUnits)
-	}
-	query := newQuery(name, append(argv, "-L"+d.tools.LibraryDir(), "-lomp"), d.log.add)
-	return &plan.Job{Needs: []*plan.Job{generate, query.job}, Then: func(context.Context) ([]*plan.Job, error) {
-		argv, err := query.last(d.job.Output)
-		return []*plan.Job{{Name: name, Command: &plan.Command{Argv: append(argv, extra...), Report: d.log.add, ResponseFile: true, Unlisted: true}}}, err
-	}}, []imageFile{{offload.Object, image}}, nil
-}
-
-func (d *deviceLink) planCubin(generate *plan.Job) (*plan.Job, []imageFile, error) {
-	outputs := []imageFile{{offload.PTX, d.job.Output}}
-	if d.ptxas = d.opts.Ptxas; d.ptxas == "" {
-		d.ptxas = toolchain.FindPtxas(d.opts.CUDAPath)
-	}
-	if d.ptxas == "" {
-		return generate, outputs, nil
-	}
-	cubin := d.temporary(".cubin")
-	return &plan.Job{Needs: []*plan.Job{generate}, Then: func(context.Context) ([]*plan.Job, error) {
-		argv := []string{d.ptxas, "-m64", "--gpu-name", d.target.Arch}
-		switch ptx, _ := os.ReadFile(d.job.Output); {
-		case bytes.Contains(ptx, []byte(".target "+d.target.Arch+", debug")):
-			argv = append(argv, "-g")
-		case bytes.Contains(ptx, []byte("\t.loc\t")):
-			argv = append(argv, "-lineinfo")
-		}
-		argv = slices.Concat(argv, d.opts.PtxasArgs, []string{"-o", cubin, d.job.Output})
-		command := &plan.Command{Argv: argv, Report: d.log.add, Unlisted: true, Tolerate: ptxasLacksTarget}
-		return []*plan.Job{{Name: "the assembly of the " + d.target.Arch + " image", Command: command}}, nil
-	}}, append(outputs, imageFile{offload.Cubin, cubin}), nil
-}
-
-// ptxasLacksTarget recognises a ptxas that is too old or too new for an architecture, whose PTX then ships alone.
-func ptxasLacksTarget(diagnostics []byte) bool {
-	return bytes.Contains(diagnostics, []byte("is not defined for option 'gpu-name'")) || bytes.Contains(diagnostics, []byte("Unsupported .version"))
-}
-
-func (d *deviceLink) collect(key cache.Key, outputs []imageFile) error {
-	text, err := os.ReadFile(d.job.Manifest)
-	if err != nil {
-		return err
+		return nil, err
 	}
 	manifest, err := offload.DecodeManifest(text)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, output := range outputs {
-		data, err := os.ReadFile(output.path)
-		if err != nil && output.kind == offload.Cubin {
+	for _, file := range linked.Files {
+		if file.Optional && !files.Exists(file.Path) {
 			continue
-		} else if err != nil {
-			return err
 		}
-		d.images = append(d.images, &offload.Image{Kind: output.kind, Triple: d.target.Triple(), Arch: d.target.Arch, Manifest: manifest, Data: data})
-	}
-	section, err := offload.EncodeAll(d.images)
-	if err == nil && d.cacheable() {
-		d.cache.Put(key, section, d.log.text)
-	}
-	return err
-}
-
-// cacheable is false if the image's linker has arguments of the user's, which may name any file.
-func (d *deviceLink) cacheable() bool {
-	return d.cache != nil && len(d.opts.ForImageLink(d.target)) == 0
-}
-
-func (d *deviceLink) cacheKey() cache.Key {
-	if !d.cacheable() {
-		return cache.Key{}
-	}
-	key := append(d.toolsKey("device link"), d.target.String(), filepath.Base(d.job.Libraries), files.Stamp(d.ptxas), files.Stamp(d.job.VendorMath),
-		fmt.Sprintf("%v %d %v %v %q", d.opts.Passes, d.job.OptLevel, d.job.KeepVariables, d.fortran, d.opts.PtxasArgs))
-	for i, module := range d.modules {
-		key = append(key, string(module.Data), fmt.Sprint(d.job.Probes[d.job.Inputs[i]]))
-	}
-	return cache.NewKey(key...)
-}
-
-func (d *deviceLink) lookUp(key cache.Key) bool {
-	if !d.cacheable() {
-		return false
-	}
-	var images []*offload.Image
-	parts, ok := d.cache.Get(key, func(parts [][]byte) bool {
-		if len(parts) == 2 {
-			images, _ = offload.Decode(parts[0])
+		data, err := os.ReadFile(file.Path)
+		if err != nil {
+			return nil, err
 		}
-		return len(images) > 0
-	})
-	if ok {
-		d.images = images
-		d.runner.Log(parts[1])
+		images = append(images, &offload.Image{Kind: file.Kind, Triple: linked.Target.Triple(), Arch: linked.Target.Arch, Manifest: manifest, Data: data})
 	}
-	return ok
+	return images, nil
 }

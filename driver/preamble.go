@@ -2,13 +2,12 @@ package driver
 
 import (
 	"bytes"
-	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 
-	"github.com/offcc/offcc/driver/internal/depfile"
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/driver/internal/scan"
@@ -25,19 +24,16 @@ import (
 
 // A preamble is the #include lines that start a source, precompiled for a device pass.
 type preamble struct {
-	*devicePass
 	text                      []byte
-	header, precompiled, list string
-	job                       *plan.Job
-	// usable is set once the headers are known to have no OpenMP, and nothing to warn of.
-	usable bool
+	header, precompiled, rule string
+	task                      *plan.Task
 }
 
 // wantsPreamble goes by the command line and not by the machine, so that a build is the same everywhere.
 func (u *unit) wantsPreamble() bool {
 	o := u.opts
 	sources := slices.DeleteFunc(slices.Clone(o.Inputs), func(in *options.Input) bool { return in.Language == options.LinkerInput })
-	if o.Phase != options.Link || len(sources) != 1 || len(u.deviceTargets()) != 1 || !u.input.IsCXX() || u.source != u.input.Path {
+	if o.Phase != options.Link || len(sources) != 1 || len(u.compile.devices()) != 1 || !u.compile.Input.IsCXX() {
 		return false
 	}
 	// Debug information would lose the headers' using-declarations, and the rest change what is read, or list it.
@@ -48,67 +44,58 @@ func (u *unit) wantsPreamble() bool {
 	return o.SaveTemps == "" && !o.SideOutputs && !o.Uncacheable && !slices.ContainsFunc(o.ForDevice(u.Targets[0]), conflicts)
 }
 
-// planPreamble gives nil if the pass is better off without one.
-func (p *devicePass) planPreamble(lookup *plan.Job) *preamble {
-	if !p.wantsPreamble() {
-		return nil
-	}
-	source, _ := os.ReadFile(p.source)
-	pre := &preamble{devicePass: p, text: scan.Preamble(source)}
+// startPreamble does nothing if the source starts with no slow header.
+func (p *devicePass) startPreamble() error {
+	source, _ := os.ReadFile(p.Source)
+	pre := &preamble{text: scan.Preamble(source), header: p.Stem + "-preamble.h", precompiled: p.Stem + "-preamble.pch", rule: p.Stem + "-preamble.d"}
 	if pre.text == nil {
 		return nil
 	}
-	pre.header, pre.precompiled, pre.list = p.temporary("-preamble.h"), p.temporary("-preamble.pch"), p.temporary("-preamble.d")
-	write := &plan.Job{Do: func(context.Context) error { return os.WriteFile(pre.header, pre.text, 0o666) }}
-	silent := true
-	precompile := &plan.Job{Needs: []*plan.Job{p.query.job}, Then: func(context.Context) ([]*plan.Job, error) {
-		argv, err := p.argv()
-		if err != nil {
-			return nil, err
-		}
-		argv, _ = cutValue(argv, hostIRFlag)
-		argv[slices.Index(argv, "-emit-llvm-bc")] = "-emit-pch"
-		setValue(argv, "-o", pre.precompiled)
-		setValue(argv, "-dependency-file", pre.list)
-		// The command ends with -x, the language and the source.
-		argv = append(argv[:len(argv)-2], "c++-header", pre.header)
-		return []*plan.Job{{Name: fmt.Sprintf("the preamble of %s for %s", p.input.Path, p.target), Needs: []*plan.Job{write}, Command: &plan.Command{
-			Argv: argv, ResponseFile: true, Unlisted: true,
-			Report:   func(diagnostics []byte) { silent = len(diagnostics) == 0 },
-			Tolerate: func([]byte) bool { silent = false; return true },
-		}}}, nil
-	}}
-	pre.job = &plan.Job{Needs: []*plan.Job{lookup}, When: p.onMiss(), Then: func(context.Context) ([]*plan.Job, error) {
-		return []*plan.Job{{Needs: []*plan.Job{precompile}, Do: func(context.Context) error {
-			pre.usable = silent && pre.isPlain()
-			return nil
-		}}}, nil
-	}}
-	return pre
-}
-
-// isPlain says that the headers have no directive: clang would not look for regions in precompiled functions.
-func (pre *preamble) isPlain() bool {
-	rule, err := os.ReadFile(pre.list)
-	// The preamble itself has only comments and #include lines.
-	headers := slices.DeleteFunc(depfile.Parse(string(rule)), func(path string) bool { return path == pre.header || pre.isCompilers(path) })
-	return err == nil && !pre.hintsOf(headers).OpenMP()
-}
-
-// resume runs the rest of the pass. If that fails, or the preamble is of no use,
-// the whole pass runs, so that its verdict and its words are the usual ones.
-func (pre *preamble) resume(whole *plan.Job) *plan.Job {
-	source, _ := os.ReadFile(pre.source)
-	if !pre.opts.PrintPlan && (!pre.usable || !bytes.HasPrefix(source, pre.text)) {
-		return whole
+	argv, err := p.command()
+	if err != nil {
+		return err
 	}
-	failed := false
-	command := *whole.Command
+	argv, _ = cutValue(argv, hostIRFlag)
+	argv[slices.Index(argv, "-emit-llvm-bc")] = "-emit-pch"
+	setValue(argv, "-o", pre.precompiled)
+	setValue(argv, "-dependency-file", pre.rule)
+	// The command ends with -x, the language and the source.
+	argv = append(argv[:len(argv)-2], "c++-header", pre.header)
+	name := fmt.Sprintf("the preamble of %s for %s", p.Input.Path, p.Module.Target)
+	startWrite(p.s, "the text of "+name, pre.header, pre.text)
+	pre.task = p.s.Start(&plan.Action{Name: name, Argv: argv, Inputs: []string{pre.header}, Outputs: []string{pre.precompiled, pre.rule}, Query: true, ResponseFile: true})
+	p.preamble = pre
+	return nil
+}
+
+// usable waits for the preamble. Its headers must have nothing to warn of, and no
+// directive: clang would not look for regions in precompiled functions.
+func (p *devicePass) usable(pre *preamble) bool {
+	if printed, err := pre.task.Answer(); err != nil || len(printed) > 0 {
+		return false
+	}
+	source, _ := os.ReadFile(p.Source)
+	// The preamble itself has only comments and #include lines.
+	headers, err := readRules(nil, []string{pre.header}, pre.rule)
+	return err == nil && bytes.HasPrefix(source, pre.text) && !p.hintsOf(headers).OpenMP()
+}
+
+// resume runs the rest of the pass on its preamble, and waits for it. If that fails,
+// the caller runs the whole pass, so that its verdict and its words are the usual ones.
+func (p *devicePass) resume(whole *plan.Action) (done bool, err error) {
+	pre := p.preamble
+	if pre == nil || !p.usable(pre) {
+		return false, nil
+	}
 	const startsLine = 1
-	command.Argv = slices.Insert(slices.Clone(command.Argv), 2, "-include-pch", pre.precompiled, fmt.Sprintf("-preamble-bytes=%d,%d", len(pre.text), startsLine))
-	command.Tolerate = func([]byte) bool { failed = true; return true }
-	pre.inputs.addList(pre.list, pre.header, pre.precompiled)
-	whole.Needs = []*plan.Job{{Name: whole.Name, Command: &command}}
-	whole.When = &plan.Condition{Text: "its preamble is of no use", Holds: func() bool { return failed }}
-	return whole
+	rest := *whole
+	rest.Argv = slices.Insert(slices.Clone(whole.Argv), 2, "-include-pch", pre.precompiled, fmt.Sprintf("-preamble-bytes=%d,%d", len(pre.text), startsLine))
+	// With no outputs of its own, its failure holds back no later action.
+	rest.Query, rest.Outputs = true, nil
+	printed, err := p.s.Start(&rest).Answer()
+	if _, failed := errors.AsType[*plan.ExitError](err); failed || errors.Is(err, plan.ErrUnknown) {
+		return false, nil
+	}
+	p.s.Log(printed)
+	return err == nil, err
 }

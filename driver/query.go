@@ -11,30 +11,42 @@ import (
 )
 
 // A query asks clang's or flang's driver which commands it would run. offcc runs
-// those itself, with its own changes. Every flag then means just what it means to
-// LLVM, no job has a child that could outlive it, and the driver's start-up
-// overlaps the jobs that make the commands' inputs.
+// those itself, with its own changes, so every flag means just what it means to LLVM.
 type query struct {
-	job      *plan.Job
+	s      *plan.Scope
+	action *plan.Action
+	task   *plan.Task
+}
+
+// An answer is what a driver prints under -###.
+type answer struct {
+	query    *plan.Action
 	commands [][]string
 	// banner is the driver's version and target, as -v prints them.
-	banner []byte
-	// warned says that it printed something else too.
-	warned        bool
-	program, name string
+	banner      []byte
+	diagnostics []byte
 }
 
-func newQuery(name string, argv []string, report func([]byte)) *query {
-	q := &query{program: argv[0], name: name}
-	q.job = &plan.Job{Name: name, Command: &plan.Command{
-		Argv: slices.Insert(argv, 1, "-###"), Query: true, ResponseFile: true,
-		Report: func(output []byte) { report(q.parse(output)) },
-	}}
-	return q
+// queryFor asks for the commands behind argv. name says which is wanted.
+func queryFor(name string, argv []string) *plan.Action {
+	return &plan.Action{Name: "the query for " + name, Argv: slices.Insert(argv, 1, "-###"), Query: true, ResponseFile: true}
 }
 
-// parse takes the commands and the banner out of the output, and gives the diagnostics.
-func (q *query) parse(output []byte) (diagnostics []byte) {
+func startQuery(s *plan.Scope, action *plan.Action) *query {
+	return &query{s, action, s.Start(action)}
+}
+
+// wait gives the answer, and passes the driver's diagnostics on.
+func (q *query) wait() (*answer, error) {
+	printed, err := q.task.Answer()
+	a := parseAnswer(printed)
+	a.query = q.action
+	q.s.Log(a.diagnostics)
+	return a, err
+}
+
+func parseAnswer(output []byte) *answer {
+	a := new(answer)
 	for len(output) > 0 {
 		isCommand := bytes.HasPrefix(output, []byte(` "`))
 		end, quoted := 0, false
@@ -51,15 +63,15 @@ func (q *query) parse(output []byte) (diagnostics []byte) {
 		switch {
 		case isCommand:
 			if argv, err := options.Split(line); err == nil {
-				q.commands = append(q.commands, argv)
+				a.commands = append(a.commands, argv)
 			}
 		case isBanner(string(line)):
-			q.banner = append(q.banner, line...)
+			a.banner = append(a.banner, line...)
 		default:
-			q.warned, diagnostics = true, append(diagnostics, line...)
+			a.diagnostics = append(a.diagnostics, line...)
 		}
 	}
-	return diagnostics
+	return a
 }
 
 func isBanner(line string) bool {
@@ -73,13 +85,13 @@ func isBanner(line string) bool {
 }
 
 // last gives the last command that has the word marker.
-func (q *query) last(marker string) ([]string, error) {
-	for _, argv := range slices.Backward(q.commands) {
+func (a *answer) last(marker string) ([]string, error) {
+	for _, argv := range slices.Backward(a.commands) {
 		if slices.Contains(argv, marker) {
 			return slices.Clone(argv), nil
 		}
 	}
-	return nil, fmt.Errorf("%s planned no command for %s\nnote: a flag may have made it do something else", q.program, q.name)
+	return nil, fmt.Errorf("%s planned no command in %s\nnote: a flag may have made it do something else", a.query.Argv[0], a.query.Name)
 }
 
 // setValue changes the word after the first flag in argv.
@@ -96,4 +108,16 @@ func cutValue(argv []string, flag string) (rest []string, value string) {
 		return argv, ""
 	}
 	return slices.Concat(argv[:i], argv[i+2:]), argv[i+1]
+}
+
+// optionValues gives the values of a linker's one-letter option, joined to it or not.
+func optionValues(argv []string, option string) (values []string) {
+	for i, arg := range argv {
+		if arg == option && i+1 < len(argv) {
+			values = append(values, argv[i+1])
+		} else if value, ok := strings.CutPrefix(arg, option); ok {
+			values = append(values, value)
+		}
+	}
+	return values
 }

@@ -16,37 +16,99 @@ import (
 	"github.com/offcc/offcc/internal/build/toolchain"
 )
 
-// hostRuntime gives the folder of the runtime that is linked into programs, and the job that builds it.
-func (b *build) hostRuntime() (string, *plan.Job) {
-	return b.runtime(toolchain.HostRuntime(offcc.RuntimeID()), "its host runtime", func(ctx context.Context, dir string) error {
-		return rtbuild.Build(offcc.RuntimeSources(), dir, func(cmd *exec.Cmd) error { return b.runner.Spawn(ctx, cmd) })
+func hostRuntimeName() string { return toolchain.HostRuntime(offcc.RuntimeID()) }
+
+// hostRuntime gives the folder of the runtime that is linked into programs.
+func (b *build) hostRuntime(s *plan.Scope) string {
+	name := hostRuntimeName()
+	return b.startRuntime(s, b.store, name, &plan.Action{Name: "the build of the host runtime", Step: &buildHostRuntime{Name: name}})
+}
+
+// deviceLibraries gives the folder of a vendor's device libraries.
+func (b *build) deviceLibraries(s *plan.Scope, vendor device.Vendor) string {
+	name := device.LibrariesName(vendor, b.tools, b.store)
+	return b.startRuntime(s, b.store, name, &plan.Action{Name: "the build of the device libraries for " + string(vendor), Step: &buildDeviceLibraries{Name: name, Vendor: vendor}})
+}
+
+// sharedRuntime gives the folder that the output loads liboffcc.so from, which is
+// never a cache's. With no such folder, the output carries it.
+func (l *link) sharedRuntime() string {
+	name := hostRuntimeName()
+	lasting := l.store.Lasting(name)
+	if lasting == nil && l.carryDir == "" {
+		l.carryDir = "."
+	}
+	if l.carryDir != "" || lasting == l.store {
+		return l.hostRuntime(l.s)
+	}
+	if lasting.Has(name) {
+		return lasting.Path(name)
+	}
+	built := l.hostRuntime(l.s)
+	return l.startRuntime(l.s, lasting, name, &plan.Action{Name: "the keeping of the shared runtime", Step: &keepSharedRuntime{Name: name, From: built}, After: []string{built}})
+}
+
+// startRuntime starts the action that fills a folder of a store, unless that is done or under way, and gives the folder.
+func (b *build) startRuntime(s *plan.Scope, store *toolchain.Store, name string, action *plan.Action) string {
+	folder := store.Path(name)
+	if !b.runtimes[folder] && !store.Has(name) {
+		b.runtimes[folder] = true
+		s.Start(writing(action, folder))
+	}
+	return folder
+}
+
+type buildHostRuntime struct{ Name string }
+
+func (step *buildHostRuntime) Run(s *plan.Scope) error {
+	return buildOnce(s, step.Name, "its host runtime", func(dir string) error { return rtbuild.Build(offcc.RuntimeSources(), dir, s.Spawn) })
+}
+
+type buildDeviceLibraries struct {
+	Name   string
+	Vendor device.Vendor
+}
+
+func (step *buildDeviceLibraries) Run(s *plan.Scope) error {
+	tools, err := toolchain.Find()
+	if err != nil {
+		return err
+	}
+	return buildOnce(s, step.Name, "its device libraries for "+string(step.Vendor), func(dir string) error {
+		return device.BuildLibraries(step.Vendor, tools, dir, func(argv []string) error {
+			cmd := exec.Command(argv[0], argv[1:]...)
+			cmd.Env = toolchain.RuntimeEnvironment()
+			return s.Spawn(cmd)
+		})
 	})
 }
 
-// sharedRuntime gives the folder that an output loads liboffcc.so from, which is
-// never a cache's, and the job that puts it there. With no such folder, the output carries it.
-func (b *build) sharedRuntime() (string, *plan.Job) {
-	built, job := b.hostRuntime()
-	name := filepath.Base(built)
-	lasting := b.store.Lasting(name)
-	if lasting == nil && b.opts.CarryDir == "" {
-		b.opts.CarryDir = "."
-	}
-	if b.opts.CarryDir != "" || lasting == b.store {
-		return built, job
-	}
-	if lasting.Has(name) {
-		return lasting.Path(name), nil
-	}
-	return lasting.Path(name), &plan.Job{Name: "write " + lasting.Path(name), Needs: []*plan.Job{job}, Do: func(ctx context.Context) error {
-		return lasting.Ensure(ctx, name, func(dir string) error {
-			return copyLibrary(filepath.Join(built, rtbuild.Shared), filepath.Join(dir, rtbuild.Shared))
-		})
-	}}
+// buildOnce calls build unless another process has made the runtime first.
+func buildOnce(s *plan.Scope, name, what string, build func(dir string) error) error {
+	return toolchain.OpenStore().Ensure(s.Context(), name, func(dir string) error {
+		s.Log([]byte("offcc: building " + what + " (once only)\n"))
+		if err := build(dir); err != nil {
+			return fmt.Errorf("offcc cannot build %s: %w\nnote: offcc doctor lists what is missing", what, err)
+		}
+		return nil
+	})
 }
 
-// headerFlags put offcc.h last on the include path. It has a folder of its
-// own, so that a compile need not wait for the host runtime to be built.
+// keepSharedRuntime copies liboffcc.so out of the user's cache folder.
+type keepSharedRuntime struct{ Name, From string }
+
+func (step *keepSharedRuntime) Run(s *plan.Scope) error {
+	lasting := toolchain.OpenStore().Lasting(step.Name)
+	if lasting == nil {
+		return fmt.Errorf("there is no lasting folder for %s\nnote: link with --carry-runtime", rtbuild.Shared)
+	}
+	return lasting.Ensure(s.Context(), step.Name, func(dir string) error {
+		return copyLibrary(filepath.Join(step.From, rtbuild.Shared), filepath.Join(dir, rtbuild.Shared))
+	})
+}
+
+// headerFlags put offcc.h last on the include path. It has a folder of its own, which is
+// filled at once: a compile need not wait for the host runtime, and may be clang's alone.
 func (b *build) headerFlags(flang bool) []string {
 	if flang {
 		return nil
@@ -58,35 +120,4 @@ func (b *build) headerFlags(flang bool) []string {
 		return os.WriteFile(filepath.Join(dir, "offcc.h"), header, 0o644)
 	})
 	return []string{"-idirafter", b.store.Path(name)}
-}
-
-// deviceLibraries gives the folder of a vendor's device libraries, and the job that builds them.
-func (b *build) deviceLibraries(vendor device.Vendor) (string, *plan.Job) {
-	return b.runtime(device.LibrariesName(vendor, b.tools, b.store), "its device libraries for "+string(vendor), func(ctx context.Context, dir string) error {
-		return device.BuildLibraries(vendor, b.tools, dir, func(argv []string) error {
-			cmd := exec.Command(argv[0], argv[1:]...)
-			cmd.Env = toolchain.RuntimeEnvironment()
-			return b.runner.Spawn(ctx, cmd)
-		})
-	})
-}
-
-// runtime gives a nil job if there is nothing to build.
-func (b *build) runtime(name, what string, build func(ctx context.Context, dir string) error) (string, *plan.Job) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	job, planned := b.runtimes[name]
-	if !planned && !b.store.Has(name) {
-		job = &plan.Job{Name: "build " + what, Do: func(ctx context.Context) error {
-			return b.store.Ensure(ctx, name, func(dir string) error {
-				b.runner.Log([]byte("offcc: building " + what + " (once only)\n"))
-				if err := build(ctx, dir); err != nil {
-					return fmt.Errorf("offcc cannot build %s: %w\nnote: offcc doctor lists what is missing", what, err)
-				}
-				return nil
-			})
-		}}
-	}
-	b.runtimes[name] = job
-	return b.store.Path(name), job
 }

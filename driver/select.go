@@ -6,42 +6,20 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device"
-	"github.com/offcc/offcc/device/amdgpu"
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/host"
 	"github.com/offcc/offcc/internal/format/offload"
 )
 
-// targetOf says what an embedded image was built for.
-func targetOf(image *offload.Image) (device.Target, bool) {
-	vendor, ok := options.VendorOf(image.Triple)
-	if vendor == device.CPU {
-		return device.Target{Vendor: vendor}, true
-	}
-	target, err := options.ParseArch(image.Arch, "")
-	return target, ok && err == nil && target.Vendor == vendor
-}
-
-// serves says whether bitcode built for one target can go into the image of
-// another: it can if it leaves open the features that the other sets.
-func serves(built, wanted device.Target) bool {
-	if built == wanted || built.Vendor != device.AMDGPU || wanted.Vendor != device.AMDGPU {
-		return built == wanted
-	}
-	b, _ := amdgpu.ParseTargetID(built.Arch)
-	w, _ := amdgpu.ParseTargetID(wanted.Arch)
-	return b.Processor == w.Processor && (b.XNACK == amdgpu.Any || b.XNACK == w.XNACK) && (b.SRAMECC == amdgpu.Any || b.SRAMECC == w.SRAMECC)
-}
-
 // bitcodeFor gives an object's modules for a target. It has several if ld -r made it.
 func bitcodeFor(object *host.Object, wanted device.Target) []*offload.Image {
 	var exact, open []*offload.Image
 	for _, image := range object.Images {
-		if built, ok := targetOf(image); !ok || image.Kind != offload.Bitcode {
+		if built, ok := device.TargetOf(image.Triple, image.Arch); !ok || image.Kind != offload.Bitcode {
 			continue
 		} else if built == wanted {
 			exact = append(exact, image)
-		} else if serves(built, wanted) {
+		} else if built.Serves(wanted) {
 			open = append(open, image)
 		}
 	}
@@ -66,7 +44,7 @@ func chooseTargets(asked options.Selection, objects []*host.Object) ([]device.Ta
 	var seen, shared []device.Target
 	for _, object := range objects {
 		for _, image := range object.Images {
-			if target, ok := targetOf(image); ok && !slices.Contains(seen, target) {
+			if target, ok := device.TargetOf(image.Triple, image.Arch); ok && !slices.Contains(seen, target) {
 				if seen = append(seen, target); lacking(target) == nil {
 					shared = append(shared, target)
 				}
@@ -105,22 +83,18 @@ func chooseTargets(asked options.Selection, objects []*host.Object) ([]device.Ta
 
 func lacks(object *host.Object, target device.Target, why string) error {
 	for _, image := range object.Images {
-		if built, ok := targetOf(image); ok && serves(built, target) {
+		if built, ok := device.TargetOf(image.Triple, image.Arch); ok && built.Serves(target) {
 			return fmt.Errorf("%s has its device code for %s as machine code, and offcc links only bitcode\nnote: rebuild it with offcc, or with clang and -foffload-lto", object.Name, target)
 		}
 	}
-	flag := "--offload-arch=" + target.Arch
-	if target.Vendor == device.CPU {
-		flag = "-fopenmp-targets=x86_64"
-	}
-	return fmt.Errorf("%s has no device code for %s, %s\nnote: it was built for %s; rebuild it with %s", object.Name, target, why, describeImages(object), flag)
+	return fmt.Errorf("%s has no device code for %s, %s\nnote: it was built for %s; rebuild it with %s", object.Name, target, why, describeImages(object), target.Flag())
 }
 
 func describeImages(object *host.Object) string {
 	var names []string
 	for _, image := range object.Images {
 		name := strings.TrimSpace(image.Triple + " " + image.Arch)
-		if target, ok := targetOf(image); ok {
+		if target, ok := device.TargetOf(image.Triple, image.Arch); ok {
 			name = target.String()
 		}
 		if !slices.Contains(names, name) {

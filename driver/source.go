@@ -1,114 +1,125 @@
 package driver
 
 import (
-	"bytes"
-	"context"
+	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/offcc/offcc/device"
-	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
-	"github.com/offcc/offcc/driver/internal/scan"
-	"github.com/offcc/offcc/internal/system/files"
 )
 
 // planSource compiles C, C++ or Fortran. A source with offload goes this way:
 //
-//	host front end -+- name kernels - host back end --+- object
-//	                +- device pass - name kernels ----+
+//	host pass -+- name kernels - host back end --+- object
+//	           +- device pass - name kernels ----+
 //
 // One that shows no sign of offload is compiled in one step, as clang would, and
 // takes the long way afterwards only if its headers turn out to have some.
-func (u *unit) planSource(after *plan.Job) error {
-	o := u.opts
-	lookup := u.lookupJob()
-	hasOffload := &plan.Condition{Text: u.input.Path + " has offload", Holds: func() bool { return !u.hit && u.needsDevice }}
-	rawIR, hostIR := u.temporary("-host-raw.bc"), u.temporary(".bc")
-	scratch := u.scratchOutput()
-	if o.SaveTemps != "" {
-		hostIR = u.temporary("-host.bc")
-	}
-
-	depFlags := u.inputs.listFlags(u.temporary("-host.d"))
-	hostPass := u.newHostPass(depFlags, rawIR, scratch)
-	hostPass.Needs, hostPass.When = []*plan.Job{lookup, after}, u.onMiss()
-
-	// early is what the jobs that only prepare a device pass wait for.
-	var decided, early *plan.Job
-	longWay := u.onMiss()
-	if u.expectsOffload() {
-		u.frontEnd, early = hostPass, lookup
-		decided = u.planDecision(hostPass, rawIR)
-	} else {
-		u.frontEnd = &plan.Job{Name: "the compile of " + u.input.Path, Needs: []*plan.Job{lookup}, When: u.onMiss(), Command: u.command(
-			u.hostFlags(options.HostFrontEnd|options.HostBackEnd), u.verboseFlags(), depFlags, u.phaseFlags(), []string{"-o", scratch}, u.sourceArgs())}
-		decided = u.planDecision(u.frontEnd, "")
-		hostPass.Needs, hostPass.When = []*plan.Job{decided}, hasOffload
-		early, longWay = decided, hasOffload
-	}
-	if !u.flang {
-		decided = plan.Group(decided, u.readAheadJob(lookup))
-	}
-	ready := plan.Group(hostPass, decided)
-
-	var halves []deviceHalf
-	for _, target := range u.deviceTargets() {
-		half := u.newHalf(target)
-		raw := u.temporary("-" + target.String() + "-raw.bc")
-		pass := u.newDevicePass(target, raw)
-		pass.query.job.Needs, pass.query.job.When = append(pass.query.job.Needs, early), longWay
-		if early == lookup {
-			pass.preamble = pass.planPreamble(lookup)
+func (c *compile) planSource(s *plan.Scope) error {
+	expected := c.expectsOffload()
+	if !expected {
+		compile := c.frontEnd("the host compile of "+c.Input.Path, c.BothEnds, c.verboseFlags(), c.ruleFlags(c.hostRule()), c.phaseFlags(), []string{"-o", c.Object})
+		s.Start(writing(compile, c.Object, c.hostRule()))
+		if offload, err := c.textHasOffload(s); err != nil || !offload {
+			c.startInputList(s, c.hostRule())
+			return err
 		}
-		compile := pass.job(func(argv []string) []string {
-			setValue(argv, hostIRFlag, rawIR)
-			return argv
-		}, ready)
-		compile.When = hasOffload
-		half.job = u.planNames(target.String(), raw, half.path, rawIR, u.emitsDeviceText(), compile, hasOffload)
-		halves = append(halves, half)
 	}
-	if len(halves) > 0 && !u.flang {
-		halves[0].job = plan.Group(halves[0].job, u.surveyJob(decided, hasOffload))
+	if err := c.startHostPass(s); err != nil {
+		return err
 	}
-	if o.DeviceOnly {
-		return u.planDeviceOnly(halves)
+	// clang plans the device passes while the host's runs.
+	var passes []*devicePass
+	for _, d := range c.devices() {
+		pass, err := c.newDevicePass(s, d, c.temp(d.Module.Target, "-raw.bc"))
+		if err != nil {
+			return err
+		}
+		if passes = append(passes, pass); expected && c.Preamble {
+			if err := pass.startPreamble(); err != nil {
+				return err
+			}
+		}
 	}
-	u.frontEnd = plan.Group(u.frontEnd, decided)
-	u.planObject(hostIR, scratch, u.planNames("the host", rawIR, hostIR, rawIR, false, ready, longWay), longWay, halves)
+
+	hostIR, err := s.Read(c.rawHostIR())
+	unknown := errors.Is(err, plan.ErrUnknown)
+	if err != nil && !unknown {
+		return err
+	}
+	modules := c.modules()
+	if expected && !unknown && len(modules) > 0 {
+		if offload, err := c.hasOffload(s, hostIR); err != nil {
+			return err
+		} else if !offload {
+			passes, modules = nil, nil
+		}
+	}
+	sources, err := c.sourceFiles(s)
+	if err != nil {
+		return err
+	}
+
+	// clang names some side outputs after the back end's input.
+	named := c.Stem + ".bc"
+	if c.KeepTemps {
+		named = c.Stem + "-host.bc"
+	}
+	if !c.DeviceOnly {
+		if unknown || device.NeedsRename(hostIR) {
+			c.startNaming(s, hostSide, &device.Rename{Input: c.rawHostIR(), Output: named, Files: sources})
+		} else {
+			startCopy(s, c.rawHostIR(), named)
+		}
+		c.startBareObject(s, named, modules)
+	}
+	rules := []string{c.hostRule()}
+	for _, pass := range passes {
+		written, err := pass.start()
+		if err != nil {
+			return err
+		}
+		rules = append(rules, written...)
+		c.startNaming(s, pass.Module.Target.String(), &device.Rename{Input: pass.output, Output: pass.Module.Path, Files: sources, Text: c.emitsDeviceText()})
+	}
+	if !c.DeviceOnly {
+		c.startObject(s, named, modules)
+	}
+	c.startInputList(s, rules...)
 	return nil
 }
 
-// newHostPass runs the host's front end alone, into the file rawIR.
-func (u *unit) newHostPass(depFlags []string, rawIR, output string) *plan.Job {
-	name := "the host pass of " + u.input.Path
-	hostFlags, wantsEntry := withoutDatabase(u.hostFlags(options.HostFrontEnd))
-	flags := slices.Concat(hostFlags, u.verboseFlags(), depFlags, u.sideOutputFlags(), []string{"-c", "-emit-llvm"})
-	if !u.flang || u.opts.EmitLLVM || u.opts.CountLines {
-		flags = append(flags, u.unoptimised()...)
+// startHostPass runs the host's front end alone.
+func (c *compile) startHostPass(s *plan.Scope) error {
+	hostFlags, wantsEntry := withoutDatabase(c.FrontEnd)
+	flags := slices.Concat(hostFlags, c.verboseFlags(), c.ruleFlags(c.hostRule()), c.DumpDir, []string{"-c", "-emit-llvm"})
+	if !c.Flang || c.EmitLLVM || c.CountLines {
+		flags = append(flags, c.unoptimised()...)
 	}
-	if !u.opts.SideOutputs || u.opts.DeviceOnly {
-		return &plan.Job{Name: name, Command: u.command(flags, []string{"-o", rawIR}, u.sourceArgs())}
+	pass := writing(c.frontEnd("the host pass of "+c.Input.Path, flags, []string{"-o", c.rawHostIR()}), c.rawHostIR(), c.hostRule())
+	if !c.SideOutputs || c.DeviceOnly {
+		s.Start(pass)
+		return nil
 	}
-	// The driver names side outputs after its -o, so it plans with the real one.
-	query := newQuery(name, u.command(flags, []string{"-o", output}, u.sourceArgs()).Argv, u.log.add)
-	run := &plan.Job{Needs: []*plan.Job{query.job}, Then: func(context.Context) ([]*plan.Job, error) {
-		argv, err := query.last("-emit-llvm-bc")
-		setValue(argv, "-o", rawIR)
-		return []*plan.Job{{Name: name, Command: &plan.Command{Argv: argv, Report: u.log.add, ResponseFile: true}}}, err
-	}}
-	jobs := []*plan.Job{run}
+	// clang's driver names side outputs after its -o, so it plans with the real one.
+	answer, err := startQuery(s, queryFor("the host command of "+c.Input.Path, c.frontEnd("", flags, []string{"-o", c.Object}).Argv)).wait()
+	if err == nil {
+		pass.Argv, err = answer.last("-emit-llvm-bc")
+	}
+	if err != nil {
+		return err
+	}
+	setValue(pass.Argv, "-o", c.rawHostIR())
+	s.Start(pass)
 	if wantsEntry {
 		// The driver writes this file itself, and not when it only plans.
-		command := u.command(u.hostFlags(options.HostFrontEnd), u.phaseFlags(), []string{"-fdriver-only", "-o", output}, u.sourceArgs())
-		jobs = append(jobs, &plan.Job{Name: "the compilation database entry of " + u.input.Path, Command: command})
+		s.Start(c.frontEnd("the compilation database entry of "+c.Input.Path, c.FrontEnd, c.phaseFlags(), []string{"-fdriver-only", "-o", c.Object}))
 	}
-	return &plan.Job{Then: func(context.Context) ([]*plan.Job, error) { return jobs, nil }}
+	return nil
 }
 
 // withoutDatabase drops -MJ. Each run of clang's driver that sees it removes the
@@ -127,99 +138,48 @@ func withoutDatabase(flags []string) (rest []string, found bool) {
 	return rest, found
 }
 
-// expectsOffload says whether to take the long way from the start.
-func (u *unit) expectsOffload() bool {
-	o := u.opts
-	if u.flang || o.HostOnly || o.DeviceOnly || o.EmitLLVM || o.SideOutputs || o.CountLines {
-		return true
-	}
-	// Searching the system's own folders would cost more than a wrong guess.
-	dirs := slices.DeleteFunc(slices.Concat(o.IncludeDirs, filepath.SplitList(os.Getenv("CPATH"))), func(dir string) bool { return filepath.Clean(dir) == "/usr/include" })
-	return scan.Guess(u.source, dirs)
-}
-
-// planDecision sets needsDevice once a host pass has run. hostIR is what that pass wrote, if it is IR.
-func (u *unit) planDecision(hostPass *plan.Job, hostIR string) *plan.Job {
-	unsure := false
-	look := &plan.Job{Needs: []*plan.Job{hostPass}, When: u.onMiss(), Do: func(context.Context) error {
-		if err := u.inputs.readLists(); err != nil || u.opts.HostOnly {
-			return err
-		}
-		// Bitcode keeps the names of its globals as plain bytes.
-		ir, _ := os.ReadFile(hostIR)
-		if u.needsDevice = u.opts.DeviceOnly || bytes.Contains(ir, []byte(".offloading.entry")); u.needsDevice {
-			return nil
-		}
-		if u.flang {
-			text, err := os.ReadFile(u.source)
-			u.needsDevice = scan.Fortran(text)
-			return err
-		}
-		hints := u.inputs.hints()
-		u.needsDevice, unsure = hints.DeviceOnly, hints.Possible() && !hints.DeviceOnly
-		return nil
-	}}
-	if u.flang || u.opts.HostOnly || u.opts.DeviceOnly {
-		return look
-	}
-	var text bytes.Buffer
-	flags, _ := withoutDatabase(u.hostFlags(options.HostFrontEnd))
-	command := u.command(flags, []string{"-E", "-P", "-w"}, u.sourceArgs())
-	command.Stdout = &text
-	when := &plan.Condition{Text: "only preprocessing can tell whether it has offload", Holds: func() bool { return unsure }}
-	preprocess := &plan.Job{Name: "the preprocessing of " + u.input.Path, Needs: []*plan.Job{look}, When: when, Command: command}
-	return &plan.Job{Needs: []*plan.Job{preprocess}, When: &plan.Condition{Holds: when.Holds}, Do: func(context.Context) error {
-		u.needsDevice = scan.Preprocessed(text.Bytes())
-		return nil
-	}}
-}
-
-// planNames takes the files' inode numbers out of the kernel names in one half of the unit.
-func (u *unit) planNames(half, input, output, hostIR string, text bool, after *plan.Job, when *plan.Condition) *plan.Job {
-	return &plan.Job{Needs: []*plan.Job{after}, When: when, Then: func(context.Context) ([]*plan.Job, error) {
-		ir, _ := os.ReadFile(input)
-		if !text && !u.opts.PrintPlan && !device.NeedsRename(ir) {
-			return nil, files.Write(output, ir, 0o666)
-		}
-		rename := &device.Rename{Input: input, Output: output, Host: hostIR, Text: text, Files: u.sourceFiles()}
-		name := fmt.Sprintf("the naming of the kernels of %s for %s", u.input.Path, half)
-		return []*plan.Job{{Name: name, Command: u.worker(task{Job: device.Job{Rename: rename}}, u.log.add)}}, nil
-	}}
+// startNaming takes the files' inode numbers out of the kernel names in the IR of one side.
+func (c *compile) startNaming(s *plan.Scope, side string, rename *device.Rename) {
+	rename.Host = c.rawHostIR()
+	name := fmt.Sprintf("the naming of the kernels in the %s IR of %s", side, c.Input.Path)
+	s.Start(c.workerFor(side).action(name, task{Job: device.Job{Rename: rename}}, []string{rename.Input, rename.Host}, rename.Output))
 }
 
 // sourceFiles lists the files that may hold a region, the source first.
-func (u *unit) sourceFiles() []device.SourceFile {
+func (c *compile) sourceFiles(s *plan.Scope) ([]device.SourceFile, error) {
+	paths, err := c.hostInputs(s)
+	if err != nil && !errors.Is(err, plan.ErrUnknown) {
+		return nil, err
+	}
 	var list []device.SourceFile
-	for _, path := range u.inputs.ownPaths() {
-		info, err := os.Stat(path)
-		if err != nil {
+	for _, path := range c.withoutCompilers(paths) {
+		var stat syscall.Stat_t
+		if syscall.Stat(path, &stat) != nil {
 			continue
 		}
-		name := u.input.Path
-		if path != u.source || u.source == u.input.Path {
-			name = u.stableName(path)
+		name := c.SourceName
+		if path != c.Source {
+			name = c.stableName(path)
 		}
-		if stat, ok := info.Sys().(*syscall.Stat_t); ok {
-			list = append(list, device.SourceFile{Device: uint32(stat.Dev), Inode: uint32(stat.Ino), Name: strings.ToValidUTF8(name, "?")})
-		}
+		list = append(list, device.SourceFile{Device: uint32(stat.Dev), Inode: uint32(stat.Ino), Name: strings.ToValidUTF8(name, "?")})
 	}
-	return list
+	return list, nil
 }
 
 // stableName is the same for every path to one file, and follows the prefix maps.
-func (u *unit) stableName(path string) string {
+func (c *compile) stableName(path string) string {
 	absolute, _ := filepath.Abs(path)
 	resolved, err := filepath.EvalSymlinks(path)
 	if err != nil {
-		return u.opts.MapPath(absolute)
+		return c.PrefixMaps.Apply(absolute)
 	}
 	if !filepath.IsAbs(resolved) {
 		cwd, _ := syscall.Getwd()
 		resolved = filepath.Join(cwd, resolved)
 	}
 	// A map may be written for $PWD, which can lead through a symbolic link.
-	if u.opts.MapPath(resolved) == resolved && u.opts.MapPath(absolute) != absolute {
-		return u.opts.MapPath(absolute)
+	if c.PrefixMaps.Apply(resolved) == resolved && c.PrefixMaps.Apply(absolute) != absolute {
+		return c.PrefixMaps.Apply(absolute)
 	}
-	return u.opts.MapPath(resolved)
+	return c.PrefixMaps.Apply(resolved)
 }

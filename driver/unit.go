@@ -1,8 +1,7 @@
 package driver
 
 import (
-	"bytes"
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,14 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/offcc/offcc/device"
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
-	"github.com/offcc/offcc/host"
-	"github.com/offcc/offcc/internal/build/cache"
 	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/internal/system/files"
 )
@@ -25,50 +21,160 @@ import (
 // A unit is one input on its way to an object, or to what -S or -E asks for.
 type unit struct {
 	*build
-	input *options.Input
-	// source is the file to read, which is a copy for standard input.
-	source  string
-	program string
-	flang   bool
-	// output is the user's file, or a temporary one that the link takes.
+	compile *compile
+	// output is the user's file, or a temporary one that the link takes. It is empty if each target has its own.
 	output string
-	log    transcript
-
-	// frontEnd is the first job to read the source. deviceCode sets images, and done writes output.
-	frontEnd, deviceCode, done *plan.Job
-
-	// These are written by one job, and read by the jobs that need it.
-	started     time.Time
-	key         cache.Key
-	hit         bool
-	needsDevice bool
-	images      []*offload.Image
-	inputs      *inputSet
-	survey      *headerSurvey
 }
 
-func (b *build) newUnit(in *options.Input) (u *unit, err error) {
-	u = &unit{build: b, input: in, source: in.Path, log: transcript{print: b.runner.Log}}
-	if u.program, u.flang, err = b.compiler(in.Language); err != nil {
+// newUnit resolves the options for one input.
+func (b *build) newUnit(in *options.Input) (*unit, error) {
+	o := b.opts
+	program, flang, err := b.compiler(in.Language)
+	if err != nil {
 		return nil, err
 	}
-	if in.Path == "-" && in.Type == "" && !u.flang {
+	if in.Path == "-" && in.Type == "" && !flang {
 		return nil, errors.New("standard input needs a language\nnote: put -x c or -x c++ before the -")
 	}
-	// Several jobs read the source, so a stream must be saved. A worker's job is JSON, so its paths must be UTF-8.
-	if in.Path == "-" || files.IsSpecial(in.Path) || in.Language == options.IR && !utf8.ValidString(in.Path) {
-		return u, u.saveSource()
+	offloadFlags := b.hostOffloadFlags(flang)
+	c := &compile{
+		Input: *in, Source: in.Path, Flang: flang, ModuleDir: o.ModuleDir,
+		// An action gets only the flags that may concern it, and ignores those that don't.
+		Compiler: []string{program, "-Qunused-arguments"},
+		FrontEnd: append(o.For(options.HostFrontEnd), offloadFlags...),
+		BackEnd:  o.For(options.HostBackEnd),
+		BothEnds: append(o.For(options.HostFrontEnd|options.HostBackEnd), offloadFlags...),
+
+		Phase:       max(o.Phase, options.Compile),
+		EmitLLVM:    o.EmitLLVM,
+		LTO:         o.LTO,
+		RuleOnly:    o.Deps.Only,
+		HostOnly:    o.HostOnly,
+		DeviceOnly:  o.DeviceOnly,
+		CountLines:  o.CountLines,
+		SideOutputs: o.SideOutputs,
+		Verbose:     o.Verbose,
+		KeepTemps:   o.SaveTemps != "",
+		IncludeDirs: o.IncludeDirs,
+		PrefixMaps:  o.PrefixMaps,
+		ResourceDir: b.tools.ResourceDir(),
+		Worker:      b.worker,
 	}
-	return u, nil
+	if len(b.Targets) > 0 {
+		c.OwnHeaders = b.headerFlags(flang)
+	}
+	if b.inv.Color && !o.ColorChosen {
+		c.Compiler = append(c.Compiler, "-fcolor-diagnostics")
+	}
+	// Files such as .gcno are named as clang names them when it compiles and links in one run.
+	if o.Phase == options.Link && o.SideOutputs && !flang && !slices.Contains(o.For(options.HostLink), "-dumpdir") {
+		c.DumpDir = []string{"-dumpdir", strings.TrimSuffix(b.linkOutput(), ".out") + "-"}
+	}
+	if c.Folder, err = b.newFolder(); err != nil {
+		return nil, err
+	}
+	c.Stem = b.tempPath(c.Folder, in.Stem())
+	if len(o.Passes.DumpAfter) > 0 {
+		c.DumpStem = b.keptPath(filepath.Base(c.Stem))
+	}
+	for _, target := range b.Targets {
+		flags := o.ForDevice(target)
+		origin := offload.Origin{Fortran: flang, FromIR: in.Language == options.IR, KeepVariables: options.KeepsVariables(flags)}
+		origin.OptLevel, _ = options.OptLevel(flags)
+		origin.Probes, _ = o.Probes(target)
+		if flang {
+			// flang refuses these, and only the device link needs them.
+			flags = slices.DeleteFunc(flags, options.ChoosesVariables)
+		}
+		c.Devices = append(c.Devices, deviceCompile{Flags: flags, Module: module{Target: target, Origin: origin, Path: c.temp(target, ".bc")}})
+	}
+	u := &unit{build: b, compile: c}
+	c.Preamble = u.wantsPreamble()
+	switch {
+	case o.Phase == options.Link:
+		u.output = c.ownObject()
+	case o.DeviceOnly || o.Phase == options.Preprocess:
+	case in.Language == options.Header:
+		u.output = cmp.Or(o.Output, in.Path+".pch")
+	default:
+		u.output = cmp.Or(o.Output, in.Stem()+c.extension())
+	}
+	if o.Phase != options.Link && u.output != "" {
+		err = b.expect(u.output)
+	}
+	return u, err
 }
 
-func (u *unit) saveSource() error {
+// start compiles the unit, and writes the user's files.
+func (u *unit) start(s *plan.Scope) error {
+	c, o := u.compile, u.opts
+	// Several actions read the source, so a stream must be saved. A worker's job is JSON, so its paths must be UTF-8.
+	if path := c.Input.Path; path == "-" || files.IsSpecial(path) || c.Input.Language == options.IR && !utf8.ValidString(path) {
+		if err := u.saveSource(s); err != nil {
+			return err
+		}
+	}
+	offloads := len(u.Targets) > 0 && slices.Contains([]options.Language{options.CFamily, options.Fortran, options.IR, options.OpenCL}, c.Input.Language)
+	switch {
+	case offloads || o.Phase == options.Preprocess:
+	case o.DeviceOnly:
+		return fmt.Errorf("%s has no device code for --offload-device-only to build", c.Input.Path)
+	default:
+		u.startHostOnly(s)
+		return nil
+	}
+
+	// The compiler writes the user's file itself only where it names other files after it.
+	if c.Object = u.output; u.output != "" && (!o.SideOutputs || u.output == "-") {
+		c.Object = c.ownObject()
+	}
+	if c.SourceName = c.Input.Path; c.Source == c.Input.Path {
+		c.SourceName = c.stableName(c.Source)
+	}
+	action := &plan.Action{Name: "the compile of " + c.Input.Path, Plan: c, Env: environment(), Inputs: []string{c.Source}, Outputs: c.outputs(), Cache: u.caching()}
+	if c.Flang {
+		// A Fortran source may use the modules of those before it.
+		action.After, u.modules = []string{u.modules}, c.rawHostIR()
+	}
+	s.Start(action)
+
+	// The rule comes first, so that a killed build leaves no output without it.
+	rule := u.startRule(s)
+	if o.DeviceOnly && o.Phase != options.Link && !o.Deps.Only {
+		return u.startDeviceOutputs(s, rule)
+	}
+	if c.Object != u.output {
+		startCopy(s, c.Object, u.output, rule)
+	}
+	return nil
+}
+
+// caching is nil where a compile reads or writes files that it does not list, as flang does modules.
+func (u *unit) caching() *plan.Caching {
+	c, o := u.compile, u.opts
+	if c.Flang || c.Source != c.Input.Path || o.SideOutputs || o.Uncacheable || o.DeviceOnly || o.Phase == options.Preprocess {
+		return nil
+	}
+	flags := strings.Join(c.BothEnds, " ")
+	for _, d := range c.Devices {
+		flags += " " + strings.Join(d.Flags, " ")
+	}
+	if dependsOnMore([]byte(flags)) {
+		return nil
+	}
+	search := &headerSearch{List: c.inputList(), Dirs: o.IncludeDirs, Precompiled: o.Precompiled, ResourceDir: c.ResourceDir}
+	return &plan.Caching{Discover: search, InFolder: true, OnProcessor: strings.Contains(flags, "=native")}
+}
+
+// saveSource copies the source to a temporary file, and waits for that.
+func (u *unit) saveSource(s *plan.Scope) error {
+	c := u.compile
 	var text []byte
 	var err error
-	name := u.input.Path
+	name := c.Input.Path
 	if name == "-" {
-		name = "<stdin>"
-		if !u.opts.PrintPlan {
+		// As with clang, -### does not wait for input.
+		if name = "<stdin>"; !u.opts.PrintPlan {
 			text, err = io.ReadAll(u.inv.Stdin)
 		}
 	} else {
@@ -77,326 +183,71 @@ func (u *unit) saveSource() error {
 	if err != nil {
 		return fmt.Errorf("cannot read %q: %w", name, files.Cause(err))
 	}
-	if u.input.Language == options.CFamily {
+	if c.Input.Language == options.CFamily {
 		text = []byte("#line 1 " + plan.Quote(name) + "\n" + strings.TrimPrefix(string(text), "\ufeff"))
 	}
 	extension := filepath.Ext(name)
-	if u.flang && extension == "" {
+	if c.Flang && extension == "" {
 		extension = ".F90"
 	}
-	u.source = u.tempPath("saved-input" + extension)
-	return files.Write(u.source, text, 0o600)
+	c.Source, c.Preamble = u.tempPath(u.temp, "saved-input"+extension), false
+	startWrite(s, "the copy of "+name, c.Source, text)
+	return s.Wait(c.Source)
 }
 
-// temporary names an intermediate file after the source.
-func (u *unit) temporary(suffix string) string {
-	return u.tempPath(strings.ToValidUTF8(u.input.Stem(), "_") + suffix)
-}
-
-// outputExtension is that of the file that the phase ends with.
-func (u *unit) outputExtension() string {
-	switch o := u.opts; {
-	case o.Phase == options.Assembly && o.EmitLLVM:
-		return ".ll"
-	case o.Phase == options.Assembly:
-		return ".s"
-	case o.EmitLLVM:
-		return ".bc"
-	}
-	return ".o"
-}
-
-// phaseFlags ask for the file that the phase ends with.
-func (u *unit) phaseFlags() []string {
-	flags := []string{"-c"}
-	if u.opts.Phase == options.Assembly {
-		flags = []string{"-S"}
-	}
-	if u.opts.EmitLLVM {
-		flags = append(flags, "-emit-llvm")
-	}
-	return flags
-}
-
-// plan makes the unit's jobs. Its front end waits for after, if that matters to its language.
-func (u *unit) plan(after *plan.Job) error {
-	o := u.opts
-	switch {
-	case o.Phase == options.Preprocess:
-		return u.planPreprocess(after)
-	case !u.flang:
-		after = nil
-	}
-	switch {
-	case o.Phase == options.Link:
-		u.output = u.temporary("-host.o")
-	case o.DeviceOnly:
-		// Each target has an output of its own.
-	case o.Output != "":
-		u.output = o.Output
-	case u.input.Language == options.Header:
-		u.output = u.input.Path + ".pch"
-	default:
-		u.output = u.input.Stem() + u.outputExtension()
-	}
-	if o.Phase != options.Link && u.output != "" {
-		if err := u.expect(u.output); err != nil {
-			return err
-		}
-	}
-	switch language := u.input.Language; {
-	case len(u.Targets) > 0 && language == options.IR:
-		return u.planIR()
-	case len(u.Targets) > 0 && language == options.OpenCL:
-		return u.planOpenCL()
-	case len(u.Targets) > 0 && (language == options.CFamily || language == options.Fortran):
-		return u.planSource(after)
-	case o.DeviceOnly:
-		return fmt.Errorf("%s has no device half for --offload-device-only to build", u.input.Path)
-	}
-	u.planHostOnly(after, u.planUpgrade())
-	return nil
-}
-
-// command starts a command line of the unit's compiler.
-func (u *unit) command(flags ...[]string) *plan.Command {
-	// A job gets only the flags that may concern it, and ignores those that don't.
-	argv := []string{u.program, "-Qunused-arguments"}
-	if u.inv.Color && !u.opts.ColorChosen {
-		argv = append(argv, "-fcolor-diagnostics")
-	}
-	return &plan.Command{Argv: slices.Concat(append([][]string{argv}, flags...)...), Report: u.log.add, ResponseFile: true}
-}
-
-// sourceArgs name the source and its language.
-func (u *unit) sourceArgs() []string {
-	var args []string
-	if u.source != u.input.Path && u.input.Language == options.CFamily {
-		args = []string{"-iquote", filepath.Dir(u.input.Path)}
-	}
-	if u.input.Type != "" {
-		args = append(args, "-x", u.input.Type)
-	}
-	return append(args, u.source)
-}
-
-// hostFlags are those of a host pass over the source.
-func (u *unit) hostFlags(jobs options.Jobs) []string {
-	return slices.Concat(u.opts.For(jobs), u.hostOffloadFlags(u.flang))
-}
-
-// verboseFlags make a front end print its version and search path, which build systems read.
-func (u *unit) verboseFlags() []string {
-	if u.opts.Verbose {
-		return []string{"-v"}
-	}
-	return nil
-}
-
-// sideOutputFlags name files such as .gcno as clang does when it compiles and links in one run.
-func (u *unit) sideOutputFlags() []string {
-	if u.opts.Phase != options.Link || !u.opts.SideOutputs || u.flang || slices.Contains(u.opts.For(options.HostLink), "-dumpdir") {
-		return nil
-	}
-	return []string{"-dumpdir", strings.TrimSuffix(u.linkOutput(), ".out") + "-"}
-}
-
-// planHostOnly compiles an input that has no device pass. Its object may still
+// startHostOnly compiles an input that has no device pass. Its object may still
 // hold device code, as the assembly of an offload source does, which the link finds.
-func (u *unit) planHostOnly(after ...*plan.Job) {
+func (u *unit) startHostOnly(s *plan.Scope) {
+	c := u.compile
+	if c.Input.Language == options.IR && isOldIR(c.Source) {
+		upgrade := &upgradeTask{Input: c.Source, Output: c.Stem + "-upgraded.ll", Name: c.Input.Path}
+		s.Start(c.Worker.action("the upgrade of "+c.Input.Path, task{Upgrade: upgrade}, []string{upgrade.Input}, upgrade.Output))
+		c.Source = upgrade.Output
+	}
 	var deps []string
-	if d := u.opts.Deps; d.Wanted && !u.flang {
-		deps = []string{"-MMD", "-MF", u.depFile()}
+	if d := u.opts.Deps; d.Wanted && !c.Flang {
+		deps = []string{"-MMD", "-MF", u.ruleFile()}
 		if d.System {
 			deps[0] = "-MD"
 		}
 		if d.Phony {
 			deps = append(deps, "-MP")
 		}
-		for _, target := range u.depTargets() {
+		for _, target := range u.ruleTargets() {
 			deps = append(deps, "-MT", target)
 		}
 	}
-	u.frontEnd = &plan.Job{Name: "the compile of " + u.input.Path, Needs: after, Command: u.command(
-		u.hostFlags(options.HostFrontEnd|options.HostBackEnd), u.verboseFlags(), u.sideOutputFlags(), deps, u.phaseFlags(), []string{"-o", u.output}, u.sourceArgs())}
-	u.done = &plan.Job{Needs: []*plan.Job{u.frontEnd}, Do: func(context.Context) error {
-		u.finished(u.output)
-		return nil
-	}}
-	u.deviceCode = u.done
+	action := c.frontEnd("the compile of "+c.Input.Path, c.BothEnds, c.verboseFlags(), c.DumpDir, deps, c.phaseFlags(), []string{"-o", u.output})
+	action.Outputs, action.SideEffects = []string{u.output}, action.SideEffects || deps != nil
+	if c.Flang {
+		action.After, u.modules = []string{u.modules}, u.output
+	}
+	s.Start(action)
 }
 
-// planIR splits a file of IR into a host's half and one for each target.
-func (u *unit) planIR() error {
-	lookup := u.lookupJob()
-	u.needsDevice = !u.opts.HostOnly
-	u.frontEnd = lookup
-	return u.planSplits(func(device.Target) (string, *plan.Job) { return u.source, lookup })
-}
-
-// planSplits makes the unit's halves from IR. source gives each target's, with
-// the job that writes it; the host's is the CPU device's.
-func (u *unit) planSplits(source func(device.Target) (string, *plan.Job)) error {
-	var halves []deviceHalf
-	for _, target := range u.deviceTargets() {
-		half := u.newHalf(target)
-		input, ready := source(target)
-		split := &device.Split{Input: input, Output: half.path, Target: target, Text: u.emitsDeviceText()}
-		half.job = &plan.Job{Name: fmt.Sprintf("the split of %s for %s", u.input.Path, target), Needs: []*plan.Job{ready}, When: u.onMiss(),
-			Command: u.worker(task{Job: device.Job{Split: split}}, u.log.add)}
-		halves = append(halves, half)
+// startDeviceOutputs writes each target's preprocessed text, IR or assembly, for --offload-device-only.
+func (u *unit) startDeviceOutputs(s *plan.Scope, rule string) error {
+	c, o := u.compile, u.opts
+	for _, m := range c.modules() {
+		if o.Phase == options.Preprocess {
+			startCopy(s, c.temp(m.Target, ".i"), cmp.Or(o.Output, "-"), rule)
+			continue
+		}
+		path, extension := m.Path, c.extension()
+		if o.Phase == options.Compile {
+			extension = ".bc"
+		}
+		output := cmp.Or(o.Output, c.Input.Stem()+"-"+m.Target.String()+extension)
+		if err := u.expect(output); err != nil {
+			return err
+		}
+		if extension == ".s" {
+			// Code is generated only by a link, so the module is linked by itself.
+			path = c.temp(m.Target, "-linked.s")
+			link := &device.Link{Target: m.Target, Assembly: true, Output: path, Manifest: c.temp(m.Target, ".json")}
+			u.startDeviceLink(s, link, []module{m}, c.temp(m.Target, ""))
+		}
+		startCopy(s, path, output, rule)
 	}
-	if u.opts.DeviceOnly {
-		return u.planDeviceOnly(halves)
-	}
-	hostIR := u.temporary("-host.bc")
-	input, ready := source(device.Target{Vendor: device.CPU})
-	prepare := &plan.Job{Name: "the split of " + u.input.Path + " for the host", Needs: []*plan.Job{ready}, When: u.onMiss(),
-		Command: u.worker(task{Job: device.Job{Host: &device.PrepareHost{Input: input, Output: hostIR}}}, u.log.add)}
-	u.planObject(hostIR, u.scratchOutput(), prepare, u.onMiss(), halves)
 	return nil
-}
-
-// A deviceHalf is the IR of one unit for one target, and the job that writes it.
-type deviceHalf struct {
-	target device.Target
-	path   string
-	job    *plan.Job
-}
-
-func (u *unit) newHalf(target device.Target) deviceHalf {
-	return deviceHalf{target: target, path: u.temporary("-" + target.String() + ".bc")}
-}
-
-func (u *unit) deviceTargets() []device.Target {
-	if u.opts.HostOnly {
-		return nil
-	}
-	return u.Targets
-}
-
-func (u *unit) onMiss() *plan.Condition {
-	return &plan.Condition{Holds: func() bool { return !u.hit }}
-}
-
-// scratchOutput is where the host's compiler writes. That is the output itself
-// only if it names other files after it, and then it embeds the device code too.
-func (u *unit) scratchOutput() string {
-	if u.opts.SideOutputs && u.output != "-" {
-		return u.output
-	}
-	return u.temporary("-bare" + u.outputExtension())
-}
-
-// clangEmbeds says that the output is not an ELF object that offcc can add a section to.
-func (u *unit) clangEmbeds() bool {
-	return u.opts.Phase == options.Assembly || u.opts.EmitLLVM || u.opts.LTO || u.opts.SideOutputs
-}
-
-// planPack sets deviceCode to the job that reads the halves. If containers is set, it writes that file.
-func (u *unit) planPack(halves []deviceHalf, containers string, after *plan.Job) {
-	u.deviceCode = &plan.Job{Needs: []*plan.Job{after}, When: &plan.Condition{Holds: func() bool { return !u.hit && u.needsDevice }}}
-	for _, half := range halves {
-		u.deviceCode.Needs = append(u.deviceCode.Needs, half.job)
-	}
-	u.deviceCode.Do = func(context.Context) error {
-		for _, half := range halves {
-			data, err := os.ReadFile(half.path)
-			if err != nil {
-				return err
-			}
-			u.images = append(u.images, u.bitcodeImage(half.target, data))
-		}
-		if containers == "" {
-			return nil
-		}
-		section, err := offload.EncodeAll(u.images)
-		if err != nil {
-			return err
-		}
-		return files.Write(containers, section, 0o666)
-	}
-}
-
-func (u *unit) bitcodeImage(target device.Target, data []byte) *offload.Image {
-	level, _ := options.OptLevel(u.opts.ForDevice(target))
-	origin := &offload.Origin{OptLevel: level, Fortran: u.flang, FromIR: u.input.Language == options.IR,
-		Probes: u.probes(target), KeepVariables: options.KeepsVariables(u.opts.ForDevice(target))}
-	return &offload.Image{Kind: offload.Bitcode, Triple: target.Triple(), Arch: target.Arch, Origin: origin, Data: data}
-}
-
-// planObject compiles the host's IR to scratch if when holds, and joins it with the device halves.
-func (u *unit) planObject(hostIR, scratch string, hostReady *plan.Job, when *plan.Condition, halves []deviceHalf) {
-	hostIR, hostReady = u.planLineCounters(hostIR, hostReady, when)
-	containers := ""
-	needs := []*plan.Job{hostReady}
-	if u.clangEmbeds() {
-		containers = u.temporary("-images.bin")
-	}
-	u.planPack(halves, containers, u.frontEnd)
-	if u.clangEmbeds() {
-		needs = append(needs, u.deviceCode)
-	}
-	backEnd := &plan.Job{Needs: needs, When: when, Then: func(context.Context) ([]*plan.Job, error) {
-		var flags []string
-		if u.clangEmbeds() && (len(u.images) > 0 || u.opts.PrintPlan && len(halves) > 0) {
-			flags = frontEndFlag(u.flang, "-fembed-offload-object="+containers)
-		}
-		if u.opts.EmitLLVM {
-			flags = append(flags, u.unoptimised()...)
-		}
-		command := u.command(u.opts.For(options.HostBackEnd), flags, u.sideOutputFlags(), u.phaseFlags(), []string{"-o", scratch, hostIR})
-		return []*plan.Job{{Name: "the host back end for " + u.input.Path, Command: command}}, nil
-	}}
-	u.done = &plan.Job{Name: "write " + u.output + ", with its device code", Needs: []*plan.Job{backEnd, u.deviceCode}, When: u.onMiss(), Do: func(context.Context) error {
-		data, err := os.ReadFile(scratch)
-		if err != nil {
-			return err
-		}
-		section, err := offload.EncodeAll(u.images)
-		if err == nil && len(section) > 0 && !u.clangEmbeds() {
-			data, err = host.Embed(data, section)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", u.input.Path, err)
-		}
-		if u.outputExtension() == ".ll" {
-			data = bytes.Replace(data, []byte("; ModuleID = '"+hostIR), []byte("; ModuleID = '"+u.input.Path), 1)
-		}
-		if err := u.inputs.readLists(); err != nil {
-			return err
-		}
-		u.storing.Go(func() { u.remember(data, section) })
-		return u.deliver(data, u.inputs.paths)
-	}}
-}
-
-// unoptimised keeps a compiler's IR as its front end made it.
-func (u *unit) unoptimised() []string {
-	if u.flang {
-		return []string{"-O0"}
-	}
-	return frontEndFlag(false, "-disable-llvm-passes")
-}
-
-// deliver writes the output last, so that a killed build leaves none without its make rule.
-func (u *unit) deliver(data []byte, inputs []string) error {
-	if err := u.writeRule(inputs); err != nil {
-		return err
-	}
-	return u.publish(u.output, data)
-}
-
-// object describes the output to the link before it is written. It is nil if only the file can tell.
-func (u *unit) object() *host.Object {
-	images := u.images
-	if u.opts.PrintPlan {
-		for _, target := range u.deviceTargets() {
-			images = append(images, u.bitcodeImage(target, nil))
-		}
-	}
-	if len(images) == 0 {
-		return nil
-	}
-	return &host.Object{Name: u.input.Path, Images: images}
 }

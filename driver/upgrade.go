@@ -6,7 +6,6 @@ import (
 
 	"github.com/offcc/offcc/debug/upgrade"
 	"github.com/offcc/offcc/driver/internal/options"
-	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/internal/ir/llvm"
 	"github.com/offcc/offcc/internal/system/files"
 )
@@ -41,14 +40,4 @@ func isOldIR(path string) bool {
 	// The compiler reports a file that can't be read.
 	text, _ := os.ReadFile(path)
 	return upgrade.Needed(text)
-}
-
-// planUpgrade replaces a source of old IR by the output of the job that it returns, which is nil for other sources.
-func (u *unit) planUpgrade() *plan.Job {
-	if u.input.Language != options.IR || !isOldIR(u.source) {
-		return nil
-	}
-	upgraded := &upgradeTask{Input: u.source, Output: u.temporary("-upgraded.ll"), Name: u.input.Path}
-	u.source = upgraded.Output
-	return &plan.Job{Name: "the upgrade of " + u.input.Path, Command: u.worker(task{Upgrade: upgraded}, u.log.add)}
 }

@@ -30,6 +30,11 @@ func readArchive(path string, r *io.SectionReader) (*archive, error) {
 			return nil, err
 		}
 	}
+	if slices.ContainsFunc(a.objects, func(o *Object) bool { return o != nil && o.Bitcode != nil }) {
+		if a.definers, err = a.Definers(r); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
 	return a, nil
 }
 
@@ -60,9 +65,9 @@ func (a *archive) withMember(r *io.SectionReader, m ar.Member, use func(*io.Sect
 // NeedsTrial says that some device code is in archives, where only the linker
 // can tell which members it takes.
 //
-// Linkers differ on that, and so do their options, so offcc asks in place of
-// imitating them. It links once with copies of those archives, whose members have
-// names that can't be mistaken, and looks for the names in what the linker lists.
+// Linkers choose members differently, so offcc asks the linker. It links once with
+// copies of those archives whose members have unique names, and looks for the
+// names in what the linker lists.
 func (in *Inputs) NeedsTrial() bool {
 	return len(in.archives) > 0
 }
@@ -85,30 +90,41 @@ func trialPath(dir string, n int) string {
 	return filepath.Join(dir, "trial"+strconv.Itoa(n)+".a")
 }
 
-// WriteTrial writes the copies that TrialArgs names.
-func (in *Inputs) WriteTrial(dir string) error {
+// A TrialCopy is a copy of an archive whose members are numbered from First.
+type TrialCopy struct {
+	From, To string
+	First    int
+}
+
+// TrialCopies lists the copies that TrialArgs names.
+func (in *Inputs) TrialCopies(dir string) (copies []TrialCopy) {
 	first := 0
 	for n, a := range in.archives {
-		if err := a.writeTrial(trialPath(dir, n), first); err != nil {
-			return fmt.Errorf("cannot copy %s: %w", a.path, err)
-		}
+		copies = append(copies, TrialCopy{From: a.path, To: trialPath(dir, n), First: first})
 		first += len(a.Members)
+	}
+	return copies
+}
+
+// Write makes the copy.
+func (c *TrialCopy) Write() error {
+	if err := c.write(); err != nil {
+		return fmt.Errorf("cannot copy %s: %w", c.From, err)
 	}
 	return nil
 }
 
-func (a *archive) writeTrial(path string, first int) error {
-	file, r, err := openSection(a.path)
+func (c *TrialCopy) write() error {
+	file, r, err := openSection(c.From)
 	if err != nil {
 		return err
 	}
 	defer files.Close(file)
-	if slices.ContainsFunc(a.objects, func(o *Object) bool { return o != nil && o.Bitcode != nil }) {
-		if a.definers, err = a.Definers(r); err != nil {
-			return err
-		}
+	a := &archive{path: c.From}
+	if a.Archive, err = ar.Read(r, r.Size()); err != nil {
+		return err
 	}
-	out, err := os.Create(path)
+	out, err := os.Create(c.To)
 	if err != nil {
 		return err
 	}
@@ -117,7 +133,7 @@ func (a *archive) writeTrial(path string, first int) error {
 			content, err = elffile.ReadAt(member, 0, uint64(member.Size()))
 			return err
 		})
-		return "offcc~" + strconv.Itoa(first+i), content, err
+		return "offcc~" + strconv.Itoa(c.First+i), content, err
 	})
 	return errors.Join(err, out.Close())
 }

@@ -40,7 +40,7 @@ type archive struct {
 	objects []*Object
 	// args are the places in the linker's arguments that name it.
 	args []int
-	// definers is the symbol table, which WriteTrial reads if a member with device code is bitcode.
+	// definers is the symbol table, which is read only if a member with device code is bitcode.
 	definers map[string]int
 	// whole says that --whole-archive takes every member.
 	whole bool

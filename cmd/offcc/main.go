@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -110,8 +111,9 @@ func exit(err error) {
 		// Go dies quietly of these three, and would print its stacks for others.
 		if s := syscall.Signal(k); s == syscall.SIGINT || s == syscall.SIGTERM || s == syscall.SIGHUP {
 			signal.Reset(s)
-			_ = syscall.Kill(os.Getpid(), s)
-			time.Sleep(time.Second)
+			// A signal to this very thread arrives before the call returns.
+			runtime.LockOSThread()
+			_ = syscall.Tgkill(os.Getpid(), syscall.Gettid(), s)
 		}
 		os.Exit(128 + int(k))
 	}

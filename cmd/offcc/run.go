@@ -3,7 +3,6 @@ package main
 import (
 	"debug/elf"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -15,8 +14,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/offcc/offcc/device/amdgpu"
-	"github.com/offcc/offcc/device/nvptx"
+	"github.com/offcc/offcc/device"
 	"github.com/offcc/offcc/driver"
 	"github.com/offcc/offcc/host"
 	"github.com/offcc/offcc/internal/format/offload"
@@ -116,22 +114,21 @@ func isProgram(path string) bool {
 	return file.Type == elf.ET_EXEC || slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
 }
 
-// defaultTarget suits the device that OFFCC_DEVICE names, or else this machine.
+// defaultTarget suits the device that OFFCC_DEVICE names, or else this machine, or else the first vendor's emulator.
 func defaultTarget() string {
-	switch device := os.Getenv("OFFCC_DEVICE"); {
-	case device == "cpu":
-		return "-fopenmp-targets=x86_64"
-	case device == "cuda" || device == "emu:nvptx":
-		return "-fopenmp-targets=nvptx64"
-	case device == "hsa" || device == "emu:amdgcn" || len(localGPUs()) == 0:
-		return "-fopenmp-targets=amdgcn"
+	vendor, named := device.ForBackend(os.Getenv("OFFCC_DEVICE"))
+	if !named && len(localGPUs()) > 0 {
+		return "--offload-arch=native"
 	}
-	return "--offload-arch=native"
+	if !named {
+		vendor = device.Vendors()[0]
+	}
+	return "-fopenmp-targets=" + string(vendor)
 }
 
 // chooseDevice asks for an emulator if the user has named no device, and no GPU can run the program.
 func chooseDevice(program string) error {
-	if device := os.Getenv("OFFCC_DEVICE"); device != "" && device != "auto" {
+	if name := os.Getenv("OFFCC_DEVICE"); name != "" && name != "auto" {
 		return nil
 	}
 	described, err := host.Read(program)
@@ -139,7 +136,10 @@ func chooseDevice(program string) error {
 		return err
 	}
 	images := described[0].Images
-	forGPU := slices.ContainsFunc(images, func(i *offload.Image) bool { return i.Triple == amdgpu.Triple || i.Triple == nvptx.Triple })
+	forGPU := slices.ContainsFunc(images, func(i *offload.Image) bool {
+		vendor, ok := device.VendorOf(i.Triple)
+		return ok && vendor.IsGPU()
+	})
 	// A program with no image may load libraries that have some.
 	if forGPU && !slices.ContainsFunc(images, runsOnLocalGPU) || len(images) == 0 && len(localGPUs()) == 0 {
 		return os.Setenv("OFFCC_DEVICE", "emu")
@@ -148,31 +148,13 @@ func chooseDevice(program string) error {
 }
 
 func runsOnLocalGPU(image *offload.Image) bool {
+	target, known := device.TargetOf(image.Triple, image.Arch)
 	for _, probe := range probeGPUs() {
-		if slices.ContainsFunc(probe.GPUs, func(gpu offrt.DeviceInfo) bool { return runsOn(image, gpu.Arch) }) {
+		if known && slices.ContainsFunc(probe.GPUs, func(gpu offrt.DeviceInfo) bool { return target.RunsOn(gpu.Arch) }) {
 			return true
 		}
 	}
 	return false
-}
-
-func runsOn(image *offload.Image, gpu string) bool {
-	// A cubin never comes without its PTX, which runs on every GPU that it does.
-	if built, ok := nvptx.Lookup(image.Arch); ok {
-		var capability nvptx.Capability
-		if _, err := fmt.Sscanf(gpu, "sm_%d", &capability); err != nil {
-			return false
-		}
-		_, err := nvptx.RankPTX(built, capability)
-		return err == nil
-	}
-	built, builtErr := amdgpu.ParseTargetID(image.Arch)
-	device, deviceErr := amdgpu.ParseTargetID(gpu)
-	if builtErr != nil || deviceErr != nil {
-		return false
-	}
-	_, err := amdgpu.Rank(built, device)
-	return err == nil
 }
 
 // runChild runs a program that must be removed afterwards, and ends as it does.

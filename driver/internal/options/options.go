@@ -89,7 +89,7 @@ type Options struct {
 	Inputs []*Input
 	Deps   Deps
 
-	Verbose, PrintPlan, Help, Version bool
+	Verbose, PrintPlan, PrintPasses, Help, Version bool
 	// Probe says that a flag asks about the compiler, such as -print-search-dirs.
 	Probe bool
 	// SaveTemps is "", "cwd" or "obj".
@@ -108,9 +108,8 @@ type Options struct {
 	// IncludeDirs are all the folders named for headers, and SystemDirs those for system headers.
 	IncludeDirs, SystemDirs []string
 	// Precompiled lists the files that are, or may be, precompiled headers in use.
-	Precompiled []string
-	// PrefixMaps holds the values of -ffile-prefix-map and -fdebug-prefix-map.
-	PrefixMaps      []string
+	Precompiled     []string
+	PrefixMaps      PrefixMaps
 	ModuleDir       string
 	Passes          device.PassOptions
 	CUDAPath, Ptxas string
@@ -213,6 +212,9 @@ func launcherMode(word string) (Mode, bool) {
 }
 
 func (o *Options) check() error {
+	if err := o.Passes.Check(); err != nil {
+		return err
+	}
 	if !o.Offloads() {
 		return nil
 	}
@@ -251,7 +253,7 @@ func (o *Options) ForImageLink(target device.Target) []string {
 
 func selectFor(args []Arg, target device.Target) []string {
 	jobs := GPUFrontEnd
-	if target.Vendor == device.CPU {
+	if !target.IsGPU() {
 		jobs = CPUFrontEnd
 	}
 	var words []string
@@ -313,10 +315,15 @@ func OptLevel(flags []string) (level int, given bool) {
 	return level, given
 }
 
-// KeepsVariables says whether flags ask for NVPTX's variables at the cost of its speed.
+// ChoosesVariables recognises the flags that KeepsVariables reads.
+func ChoosesVariables(flag string) bool {
+	return flag == "--cuda-noopt-device-debug" || flag == "--no-cuda-noopt-device-debug"
+}
+
+// KeepsVariables says whether flags ask for full debug information, even at the cost of an image's speed.
 func KeepsVariables(flags []string) bool {
 	for _, flag := range slices.Backward(flags) {
-		if flag == "--cuda-noopt-device-debug" || flag == "--no-cuda-noopt-device-debug" {
+		if ChoosesVariables(flag) {
 			return flag == "--cuda-noopt-device-debug"
 		}
 	}

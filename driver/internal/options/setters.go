@@ -53,9 +53,12 @@ func (o *Options) addPrefixMap(v value) {
 	o.PrefixMaps = append(o.PrefixMaps, v.text)
 }
 
-// MapPath applies the last prefix map that fits, as clang does.
-func (o *Options) MapPath(path string) string {
-	for _, rule := range slices.Backward(o.PrefixMaps) {
+// PrefixMaps holds the values of -ffile-prefix-map and -fdebug-prefix-map.
+type PrefixMaps []string
+
+// Apply uses the last map that fits, as clang does.
+func (maps PrefixMaps) Apply(path string) string {
+	for _, rule := range slices.Backward(maps) {
 		from, to, _ := strings.Cut(rule, "=")
 		if rest, ok := strings.CutPrefix(path, from); ok {
 			return to + rest

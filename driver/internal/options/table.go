@@ -48,6 +48,10 @@ func wantDeps(system, only bool) func(*Options, value) {
 	}
 }
 
+func appendList(list []string, v value) []string {
+	return append(list, strings.Split(v.text, ",")...)
+}
+
 // table is searched for the longest name that fits.
 var table = []flag{
 	// Targets.
@@ -60,9 +64,9 @@ var table = []flag{
 	{names: "-Xopenmp-target", form: scoped, own: true, parse: func(o *Options, v value) error { return o.addDeviceFlag(strings.TrimPrefix(v.scope, "="), v.text) },
 		usage: "-Xopenmp-target[=TRIPLE] FLAG", help: "pass FLAG to the device passes of one target or all; -march=GPU names a GPU"},
 	{names: "--offload-host-only", own: true, set: func(o *Options, _ value) { o.HostOnly, o.DeviceOnly = true, false },
-		usage: "--offload-host-only", help: "build the host's half alone"},
+		usage: "--offload-host-only", help: "build the host's code alone"},
 	{names: "--offload-device-only", own: true, set: func(o *Options, _ value) { o.HostOnly, o.DeviceOnly = false, true },
-		usage: "--offload-device-only", help: "build the device's half alone"},
+		usage: "--offload-device-only", help: "build the device's code alone"},
 	{names: "--offload-host-device", own: true, set: func(o *Options, _ value) { o.HostOnly, o.DeviceOnly = false, false }},
 	{names: "-Xarch_host", form: separate, own: true, set: (*Options).addHostFlag,
 		usage: "-Xarch_host FLAG", help: "pass FLAG to the host's jobs alone"},
@@ -74,10 +78,6 @@ var table = []flag{
 		usage: "-Xoffload-linker[-TRIPLE] ARG", help: "pass ARG to the linker of AMDGPU and CPU images"},
 	{names: "-Xcuda-ptxas", form: separate, own: true, set: func(o *Options, v value) { o.PtxasArgs = append(o.PtxasArgs, v.text) },
 		usage: "-Xcuda-ptxas ARG", help: "pass ARG to ptxas"},
-	{names: "--offload-verify-each", own: true, set: func(o *Options, _ value) { o.Passes.VerifyEach = true }},
-	{names: "--offload-no-workaround=", form: joined, own: true, set: func(o *Options, v value) {
-		o.Passes.NoWorkarounds = append(o.Passes.NoWorkarounds, strings.Split(v.text, ",")...)
-	}},
 	{names: "--ptxas-path=", form: joined, own: true, set: func(o *Options, v value) { o.Ptxas = v.text },
 		usage: "--ptxas-path=FILE", help: "the ptxas that makes cubins"},
 	{names: "--cuda-path=", form: joined, own: true, set: func(o *Options, v value) { o.CUDAPath = v.text },
@@ -127,8 +127,8 @@ var table = []flag{
 	// The driver itself.
 	{names: "--driver-mode=", form: joined, own: true, parse: (*Options).setMode,
 		usage: "--driver-mode=gcc|g++|flang", help: "act as offcc, offcc++ or offcc-flang"},
-	{names: "-v --verbose", set: func(o *Options, _ value) { o.Verbose = true }, usage: "-v", help: "name each job as it starts, with the host's commands"},
-	{names: "-###", set: func(o *Options, _ value) { o.PrintPlan = true }, usage: "-###", help: "print every job's command, and build nothing"},
+	{names: "-v --verbose", set: func(o *Options, _ value) { o.Verbose = true }, usage: "-v", help: "print each action as it starts, and the host's link line"},
+	{names: "-###", set: func(o *Options, _ value) { o.PrintPlan = true }, usage: "-###", help: "print every action, and write no output"},
 	{names: "-save-temps --save-temps", set: func(o *Options, _ value) { o.SaveTemps = "cwd" },
 		usage: "-save-temps[=obj]", help: "keep intermediate files, here or beside the output, and bypass the cache"},
 	{names: "-save-temps= --save-temps=", form: joined, set: func(o *Options, v value) { o.SaveTemps = v.text }},
@@ -136,6 +136,16 @@ var table = []flag{
 	{names: "--help -help", own: true, set: func(o *Options, _ value) { o.Help = true }, usage: "--help", help: "print this help"},
 	{names: "-print- --print- -dumpversion -dumpmachine -dumpspecs -dumpfullversion --help-hidden --autocomplete= -ccc-print-", form: joined, set: func(o *Options, _ value) { o.Probe = true }},
 	{names: "-fcolor-diagnostics -fno-color-diagnostics -fdiagnostics-color -fno-diagnostics-color", form: joined, jobs: allJobs, set: func(o *Options, _ value) { o.ColorChosen = true }},
+
+	// offcc's passes over device IR.
+	{names: "--offload-print-passes", own: true, set: func(o *Options, _ value) { o.PrintPasses = true },
+		usage: "--offload-print-passes", help: "list offcc's passes over device IR in order, for each target, and build nothing"},
+	{names: "--offload-dump-after=", form: joined, own: true, set: func(o *Options, v value) { o.Passes.DumpAfter = appendList(o.Passes.DumpAfter, v) },
+		usage: "--offload-dump-after=LIST|all", help: "write the IR after those passes to NAME-ARCH.NN-PASS.ll, and bypass the cache"},
+	{names: "--offload-verify-each", own: true, set: func(o *Options, _ value) { o.Passes.VerifyEach = true },
+		usage: "--offload-verify-each", help: "run LLVM's verifier after every pass"},
+	{names: "--offload-no-workaround=", form: joined, own: true, set: func(o *Options, v value) { o.Passes.NoWorkarounds = appendList(o.Passes.NoWorkarounds, v) },
+		usage: "--offload-no-workaround=LIST", help: "leave out those workarounds for faults of LLVM"},
 
 	// The preprocessor and the front ends.
 	{names: "-I -iquote -embed-dir= --embed-dir= --include-directory= --include-directory", form: either, jobs: frontEnds, set: func(o *Options, v value) { o.IncludeDirs = append(o.IncludeDirs, v.text) }},

@@ -9,8 +9,6 @@ import (
 	"github.com/xrash/smetrics"
 
 	"github.com/offcc/offcc/device"
-	"github.com/offcc/offcc/device/amdgpu"
-	"github.com/offcc/offcc/device/nvptx"
 )
 
 // A request is what the command line says about targets, before defaults.
@@ -54,9 +52,9 @@ func (o *Options) Select(localGPUs func() []string) (Selection, error) {
 			s.Targets = append(s.Targets, t)
 		}
 	}
-	addAll := func(names []string, wanted func(device.Vendor) bool) (found bool) {
-		for _, name := range names {
-			if t, err := ParseArch(name, ""); err == nil && wanted(t.Vendor) {
+	addLocal := func(wanted func(device.Vendor) bool) (found bool) {
+		for _, name := range localGPUs() {
+			if t, err := device.ParseArch(name); err == nil && wanted(t.Vendor) {
 				add(t)
 				found = true
 			}
@@ -69,13 +67,17 @@ func (o *Options) Select(localGPUs func() []string) (Selection, error) {
 		}
 		switch arch.name {
 		case "native":
-			if !addAll(localGPUs(), wanted) {
+			if !addLocal(wanted) {
 				return s, fmt.Errorf("%s=native, but this machine has no GPU of the kind asked for\nnote: name an architecture, such as gfx90a or sm_90; offcc doctor says what was looked for", arch.flag)
 			}
 		case "all-major":
-			addAll(slices.Concat(amdgpu.AllMajor(), nvptx.AllMajor()), wanted)
+			for _, t := range device.AllMajor() {
+				if wanted(t.Vendor) {
+					add(t)
+				}
+			}
 		default:
-			t, err := ParseArch(arch.name, arch.flag)
+			t, err := parseArch(arch.name, arch.flag)
 			if err != nil {
 				return s, err
 			}
@@ -86,58 +88,56 @@ func (o *Options) Select(localGPUs func() []string) (Selection, error) {
 		}
 	}
 	for _, vendor := range vendors {
-		if vendor == device.CPU {
-			add(device.Target{Vendor: vendor})
+		if !vendor.IsGPU() {
+			add(vendor.Default())
 		} else if !slices.ContainsFunc(s.Targets, func(t device.Target) bool { return t.Vendor == vendor }) {
 			s.Defaulted = append(s.Defaulted, vendor)
-			isVendor := func(v device.Vendor) bool { return v == vendor }
-			if !addAll(localGPUs(), isVendor) {
-				addAll([]string{"gfx90a", "sm_75"}, isVendor)
+			if !addLocal(func(v device.Vendor) bool { return v == vendor }) {
+				add(vendor.Default())
 			}
 		}
 	}
 	return s, nil
 }
 
-// ParseArch reads a processor or a target ID. flag is where it was given.
-func ParseArch(name, flag string) (device.Target, error) {
-	if _, ok := nvptx.Lookup(name); ok {
-		return device.Target{Vendor: device.NVPTX, Arch: name}, nil
+// parseArch reads a processor or a target ID. flag is where it was given.
+func parseArch(name, flag string) (device.Target, error) {
+	target, err := device.ParseArch(name)
+	if errors.Is(err, device.ErrUnknownArch) {
+		processor, _, _ := strings.Cut(name, ":")
+		known := append(device.ArchNames(), "native", "all-major")
+		return target, fmt.Errorf("unknown GPU %q in %s\nnote: the closest supported name is %q", name, flag, closest(processor, known))
 	}
-	id, err := amdgpu.ParseTargetID(name)
-	if err == nil {
-		return device.Target{Vendor: device.AMDGPU, Arch: id.String()}, nil
+	if err != nil {
+		return target, fmt.Errorf("in %s: %w", flag, err)
 	}
-	if !errors.Is(err, amdgpu.ErrUnknownProcessor) {
-		return device.Target{}, fmt.Errorf("in %s: %w", flag, err)
-	}
-	processor, _, _ := strings.Cut(name, ":")
-	known := slices.Concat(amdgpu.Names(), nvptx.Names(), []string{"native", "all-major"})
-	return device.Target{}, fmt.Errorf("unknown GPU %q in %s\nnote: the closest supported name is %q", name, flag, closest(processor, known))
+	return target, nil
 }
 
-// VendorOf reads a triple, or its first word.
-func VendorOf(triple string) (device.Vendor, bool) {
-	switch arch, _, _ := strings.Cut(triple, "-"); arch {
-	case "amdgcn":
-		return device.AMDGPU, true
-	case "nvptx64", "nvptx":
-		return device.NVPTX, true
-	case "x86_64":
-		return device.CPU, true
+// ListVendors gives their names as in "a, b or c".
+func ListVendors(vendors []device.Vendor, conjunction string) (list string) {
+	for i, vendor := range vendors {
+		switch i {
+		case 0:
+		case len(vendors) - 1:
+			list += " " + conjunction + " "
+		default:
+			list += ", "
+		}
+		list += string(vendor)
 	}
-	return "", false
+	return list
 }
 
 func parseVendor(triple, flag string) (device.Vendor, error) {
-	vendor, ok := VendorOf(triple)
+	vendor, ok := device.VendorOf(triple)
 	if ok {
 		return vendor, nil
 	}
-	if _, err := ParseArch(triple, flag); err == nil {
+	if _, err := device.ParseArch(triple); err == nil {
 		return "", fmt.Errorf("unknown target %q in %s\nnote: that is a GPU's name: use --offload-arch=%[1]s", triple, flag)
 	}
-	return "", fmt.Errorf("unknown target %q in %s\nnote: the targets are amdgcn, nvptx64 and x86_64", triple, flag)
+	return "", fmt.Errorf("unknown target %q in %s\nnote: the targets are %s", triple, flag, ListVendors(device.Vendors(), "and"))
 }
 
 // closest takes the name with the fewest edits. Among those it prefers a letter
@@ -160,11 +160,10 @@ func closest(name string, known []string) string {
 
 // inScope says whether a flag for a triple or an architecture applies to target.
 func inScope(scope string, target device.Target) bool {
-	if vendor, ok := VendorOf(scope); ok {
+	if vendor, ok := device.VendorOf(scope); ok {
 		return vendor == target.Vendor
 	}
-	processor, _, _ := strings.Cut(target.Arch, ":")
-	return scope == "" || scope == target.Arch || scope == processor
+	return scope == "" || scope == target.Arch || scope == target.Processor()
 }
 
 func (o *Options) addVendors(v value) error {
@@ -196,14 +195,14 @@ func (o *Options) removeArchs(v value) {
 // addDeviceFlag takes the argument of -Xopenmp-target, -Xarch_device or -Xarch_<arch>.
 func (o *Options) addDeviceFlag(scope, word string) error {
 	if scope != "" {
-		if _, err := ParseArch(scope, ""); err != nil {
+		if _, err := device.ParseArch(scope); err != nil {
 			if _, err := parseVendor(scope, "-Xopenmp-target or -Xarch_"); err != nil {
 				return err
 			}
 		}
 	}
-	vendor, _ := VendorOf(scope)
-	onlyCPU := vendor == device.CPU || scope == "" && slices.Equal(o.request.vendors, []device.Vendor{device.CPU})
+	vendor, _ := device.VendorOf(scope)
+	onlyCPU := vendor == device.Host.Vendor || scope == "" && slices.Equal(o.request.vendors, []device.Vendor{device.Host.Vendor})
 	switch name, list, _ := strings.Cut(word, "="); {
 	case name == "--offload-arch" || name == "-march" && !onlyCPU:
 		o.addArchs(list, name, scope)

@@ -90,9 +90,6 @@ func (s *Slots) Acquire(ctx context.Context) (release func(), err error) {
 	}
 }
 
-// spare says that a core is likely to be idle once one more process has started. Under make none is.
-func (s *Slots) spare() bool { return len(s.own) > 1 && cap(s.own) > 2 }
-
 // acquireToken waits for make's token or our own slot. It gives nil if the pipe fails or ctx ends.
 func (s *Slots) acquireToken(ctx context.Context) (release func()) {
 	s.reader.Lock()

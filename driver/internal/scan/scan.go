@@ -10,6 +10,8 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+
+	"github.com/offcc/offcc/device"
 )
 
 // Hints are words, seen anywhere in raw text, that offload can't do without.
@@ -31,15 +33,10 @@ func (h *Hints) Add(text []byte) {
 	target := hasWord(text, "target") || hasWord(text, "declare_target")
 	h.omp, h.target = h.omp || omp, h.target || target
 	if omp && target {
-		for _, macro := range []string{"__AMDGCN", "__AMDGPU", "__amdgcn", "__gfx", "__GFX", "__NVPTX", "__CUDA_ARCH"} {
+		for _, macro := range device.Macros() {
 			h.DeviceOnly = h.DeviceOnly || bytes.Contains(text, []byte(macro))
 		}
 	}
-}
-
-// Merge adds the texts that other has looked at.
-func (h *Hints) Merge(other Hints) {
-	h.omp, h.target, h.DeviceOnly = h.omp || other.omp, h.target || other.target, h.DeviceOnly || other.DeviceOnly
 }
 
 // OpenMP says whether the texts so far could make any directive but declare simd.
@@ -123,14 +120,18 @@ func Guess(source string, dirs []string) bool {
 	return false
 }
 
-// Includes gives the names in the lines of text that look like an #include.
-func Includes(text []byte) (names []string) {
-	for line := range bytes.Lines(text) {
-		if name := includedName(line); name != "" {
+// Probed gives the names that text gives to __has_include.
+func Probed(text []byte) (names []string) {
+	for {
+		_, rest, ok := bytes.Cut(text, []byte("__has_include"))
+		if !ok {
+			return names
+		}
+		if name := headerName(bytes.TrimPrefix(rest, []byte("_next"))); name != "" {
 			names = append(names, name)
 		}
+		text = rest
 	}
-	return names
 }
 
 func includedName(line []byte) string {
@@ -141,11 +142,11 @@ func includedName(line []byte) string {
 	if rest, ok = bytes.CutPrefix(bytes.TrimSpace(rest), []byte("include")); !ok {
 		return ""
 	}
-	return HeaderName(rest)
+	return headerName(rest)
 }
 
-// HeaderName reads the "name" or <name> that starts text, after any blanks and parenthesis.
-func HeaderName(text []byte) string {
+// headerName reads the "name" or <name> that starts text, after any blanks and parenthesis.
+func headerName(text []byte) string {
 	text = bytes.TrimLeft(text, " \t(")
 	if len(text) == 0 || text[0] != '"' && text[0] != '<' {
 		return ""

@@ -1,4 +1,4 @@
-// Package cache keeps the results of compiles and device links, by key.
+// Package cache keeps the results of a build's actions, by key.
 //
 // An entry is one file, which appears by a rename and carries a checksum, so any
 // number of processes can share a cache, and be killed at any moment. Whatever
@@ -19,7 +19,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -41,8 +40,7 @@ func NewKey(texts ...string) Key {
 	hash := sha256.New()
 	for _, text := range texts {
 		hash.Write(binary.LittleEndian.AppendUint64(nil, uint64(len(text))))
-		// A hash only reads what it is given, so the text needs no copy.
-		hash.Write(unsafe.Slice(unsafe.StringData(text), len(text)))
+		hash.Write([]byte(text))
 	}
 	return Key(hash.Sum(nil))
 }
@@ -52,10 +50,12 @@ type Cache struct {
 	Dir string
 	// Limit is the most bytes that the entries may take.
 	Limit int64
+	// Verify asks its user to rebuild each hit, and compare.
+	Verify bool
 }
 
-// Open follows OFFCC_CACHE and OFFCC_CACHE_SIZE. It creates nothing, and gives
-// nil if the cache is off or the user has no cache folder.
+// Open follows OFFCC_CACHE, OFFCC_CACHE_SIZE and OFFCC_CACHE_VERIFY. It creates nothing,
+// and gives nil if the cache is off or the user has no cache folder.
 func Open() (*Cache, error) {
 	c := &Cache{Dir: os.Getenv("OFFCC_CACHE"), Limit: DefaultLimit}
 	switch c.Dir {
@@ -72,6 +72,12 @@ func Open() (*Cache, error) {
 		var err error
 		if c.Limit, err = ParseSize(text); err != nil {
 			return nil, fmt.Errorf("OFFCC_CACHE_SIZE: %w", err)
+		}
+	}
+	if text := os.Getenv("OFFCC_CACHE_VERIFY"); text != "" {
+		var err error
+		if c.Verify, err = strconv.ParseBool(text); err != nil {
+			return nil, fmt.Errorf("OFFCC_CACHE_VERIFY is %q\nnote: set it to 1 or 0", text)
 		}
 	}
 	return c, nil

@@ -54,7 +54,7 @@ func CheckWritable(path string) error {
 
 // Move replaces path with the finished file from, which may be on another file system.
 func Move(from, path string) error {
-	if !IsSpecial(path) && rename(from, path) == nil {
+	if !IsSpecial(path) && os.Rename(from, path) == nil {
 		return nil
 	}
 	source, err := os.Open(from)
@@ -103,21 +103,12 @@ func replace(path string, content io.Reader, mode fs.FileMode) (err error) {
 		err = fill(pending, os.O_CREATE|os.O_EXCL, mode, content)
 	}
 	if err == nil {
-		err = rename(pending, path)
+		err = os.Rename(pending, path)
 	}
 	if err != nil {
 		_ = os.Remove(pending)
 	}
 	return err
-}
-
-// rename is os.Rename for files. ext4 writes a file out to disk before it lets a
-// rename replace another, which takes milliseconds, but not before an exchange.
-func rename(from, to string) error {
-	if info, err := os.Lstat(to); err == nil && info.Mode().IsRegular() && unix.Renameat2(unix.AT_FDCWD, from, unix.AT_FDCWD, to, unix.RENAME_EXCHANGE) == nil {
-		return os.Remove(from)
-	}
-	return os.Rename(from, to)
 }
 
 func fill(path string, flags int, mode fs.FileMode, content io.Reader) error {

@@ -1,4 +1,4 @@
-package driver
+package plan
 
 import (
 	"bytes"
@@ -6,8 +6,8 @@ import (
 	"sync"
 )
 
-// A transcript is what the jobs of one compile or device link have printed. It
-// drops a diagnostic that another job has printed already, since every pass over
+// A transcript is what the actions of one Planner have printed. It
+// drops a diagnostic that another action has printed already, since every pass over
 // a source finds the same warnings, and keeps the rest for the cache to replay.
 type transcript struct {
 	print func([]byte)
@@ -25,7 +25,7 @@ var diagnosticPatterns = sync.OnceValue(func() (p struct{ color, headline, conte
 	return p
 })
 
-// add takes all that one job printed.
+// add takes all that one action printed.
 func (t *transcript) add(output []byte) {
 	if len(output) == 0 {
 		return

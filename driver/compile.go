@@ -1,0 +1,277 @@
+package driver
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/offcc/offcc/device"
+	"github.com/offcc/offcc/driver/internal/options"
+	"github.com/offcc/offcc/driver/internal/plan"
+	"github.com/offcc/offcc/internal/format/offload"
+)
+
+// A compile is the action that turns one input into an object with its device IR.
+// Its front ends write inode numbers, which it replaces later, so it is cached only
+// as a whole. Its fields are all that it knows of the command line.
+type compile struct {
+	Input options.Input
+	// Source is the file to read, which is a copy for a stream. SourceName is what kernels are named after.
+	Source, SourceName string
+
+	// Compiler starts every command. It is clang, unless Flang is set.
+	Compiler []string
+	Flang    bool
+	// These are the flags of the host's front end, of its back end, and of a run that does both.
+	FrontEnd, BackEnd, BothEnds []string
+	// OwnHeaders are the flags that find offcc.h, and DumpDir those that place side outputs.
+	OwnHeaders, DumpDir []string
+	Devices             []deviceCompile
+
+	// Phase is never Link, so that one result serves a link and -c.
+	Phase options.Phase
+	// RuleOnly is -M or -MM.
+	EmitLLVM, LTO, RuleOnly, HostOnly, DeviceOnly bool
+	CountLines, SideOutputs, Verbose, KeepTemps   bool
+	// Preamble allows the device's first headers to be precompiled.
+	Preamble bool
+
+	IncludeDirs            []string
+	PrefixMaps             options.PrefixMaps
+	ModuleDir, ResourceDir string
+	Worker                 worker
+
+	// Object is the main output, if there is one.
+	Object string
+	// Stem starts the names of intermediate files, and DumpStem those of passes' dumps. Folder is its own.
+	Stem, DumpStem, Folder string
+}
+
+// A deviceCompile is one target's part of a compile.
+type deviceCompile struct {
+	Flags  []string
+	Module module
+}
+
+// A module is a file of device IR.
+type module struct {
+	Target device.Target
+	Origin offload.Origin
+	Path   string
+}
+
+// Plan starts the compile's actions.
+func (c *compile) Plan(s *plan.Scope) error {
+	switch {
+	case c.Phase == options.Preprocess:
+		return c.planPreprocess(s)
+	case c.Input.Language == options.IR:
+		c.startSplits(s, func(device.Target) string { return c.Source })
+		c.startInputList(s)
+		return nil
+	case c.Input.Language == options.OpenCL:
+		return c.planOpenCL(s)
+	}
+	return c.planSource(s)
+}
+
+// devices gives the targets that get device IR, if the input has offload.
+func (c *compile) devices() []deviceCompile {
+	if c.HostOnly || c.Phase == options.Preprocess && c.Input.Language != options.CFamily {
+		return nil
+	}
+	return c.Devices
+}
+
+func (c *compile) modules() (modules []module) {
+	for _, d := range c.devices() {
+		modules = append(modules, d.Module)
+	}
+	return modules
+}
+
+// outputs are the files that other actions may read. A source with no offload writes no module.
+func (c *compile) outputs() []string {
+	outputs := []string{c.inputList()}
+	if c.Object != "" {
+		outputs = append(outputs, c.Object)
+	}
+	if c.Flang {
+		outputs = append(outputs, c.rawHostIR())
+	}
+	for _, m := range c.modules() {
+		if c.Phase == options.Preprocess {
+			m.Path = c.temp(m.Target, ".i")
+		}
+		outputs = append(outputs, m.Path)
+	}
+	return outputs
+}
+
+// temp names an intermediate file of one target.
+func (c *compile) temp(target device.Target, suffix string) string {
+	return c.Stem + "-" + portable(target.String()) + suffix
+}
+
+// hostSide stands for the host where a target's name may.
+const hostSide = "host"
+
+// workerFor names the dumps of passes after the input, and after the host or a target.
+func (c *compile) workerFor(side string) worker {
+	return c.Worker.dumpingTo(c.DumpStem + "-" + portable(side))
+}
+
+func (c *compile) rawHostIR() string { return c.Stem + "-host-raw.bc" }
+func (c *compile) hostRule() string  { return c.Stem + "-host.d" }
+
+// inputList receives the files that the passes have read.
+func (c *compile) inputList() string { return filepath.Join(c.Folder, "inputs") }
+
+// extension is that of the file that the phase ends with.
+func (c *compile) extension() string {
+	switch {
+	case c.Phase == options.Assembly && c.EmitLLVM:
+		return ".ll"
+	case c.Phase == options.Assembly:
+		return ".s"
+	case c.EmitLLVM:
+		return ".bc"
+	}
+	return ".o"
+}
+
+// phaseFlags ask for the file that the phase ends with.
+func (c *compile) phaseFlags() []string {
+	flags := []string{"-c"}
+	if c.Phase == options.Assembly {
+		flags = []string{"-S"}
+	}
+	if c.EmitLLVM {
+		flags = append(flags, "-emit-llvm")
+	}
+	return flags
+}
+
+// verboseFlags make a front end print its version and search path, which build systems read.
+func (c *compile) verboseFlags() []string {
+	if c.Verbose {
+		return []string{"-v"}
+	}
+	return nil
+}
+
+// ruleFlags make a front end list the files that it reads. flang can't.
+func (c *compile) ruleFlags(rule string) []string {
+	if c.Flang {
+		return nil
+	}
+	return []string{"-MD", "-MF", rule, "-MT", "offcc"}
+}
+
+// unoptimised keeps a compiler's IR as its front end made it.
+func (c *compile) unoptimised() []string {
+	if c.Flang {
+		return []string{"-O0"}
+	}
+	return frontEndFlag(false, "-disable-llvm-passes")
+}
+
+// sourceArgs name the source and its language.
+func (c *compile) sourceArgs() []string {
+	var args []string
+	if c.Source != c.Input.Path && c.Input.Language == options.CFamily {
+		args = []string{"-iquote", filepath.Dir(c.Input.Path)}
+	}
+	if c.Input.Type != "" {
+		args = append(args, "-x", c.Input.Type)
+	}
+	return append(args, c.Source)
+}
+
+func (c *compile) argv(flags ...[]string) []string {
+	return slices.Concat(c.Compiler, slices.Concat(flags...))
+}
+
+// frontEnd runs the compiler on the source.
+func (c *compile) frontEnd(name string, flags ...[]string) *plan.Action {
+	return &plan.Action{Name: name, Argv: append(c.argv(flags...), c.sourceArgs()...), Inputs: []string{c.Source},
+		ResponseFile: true, SideEffects: c.SideOutputs || c.Flang}
+}
+
+// writing sets an action's outputs.
+func writing(a *plan.Action, outputs ...string) *plan.Action {
+	a.Outputs = outputs
+	return a
+}
+
+// startBareObject starts the host's back end without waiting for the modules, where offcc can add those afterwards.
+func (c *compile) startBareObject(s *plan.Scope, hostIR string, modules []module) {
+	if len(modules) > 0 && !c.clangEmbeds() {
+		c.startBackEnd(s, hostIR, "", c.bareObject())
+	}
+}
+
+// startObject joins the host's code and the modules. It follows startBareObject and the modules' own actions.
+func (c *compile) startObject(s *plan.Scope, hostIR string, modules []module) {
+	switch {
+	case len(modules) == 0:
+		c.startBackEnd(s, hostIR, "", c.Object)
+	case c.clangEmbeds():
+		containers := c.Stem + "-images.bin"
+		s.Start(&plan.Action{Name: "the packing of the device IR of " + c.Input.Path, Step: &pack{Modules: modules, Output: containers},
+			Inputs: pathsOf(modules), Outputs: []string{containers}})
+		c.startBackEnd(s, hostIR, containers, c.Object)
+	default:
+		s.Start(&plan.Action{Name: "the embedding of the device IR of " + c.Input.Path, Step: &pack{Object: c.bareObject(), Modules: modules, Output: c.Object},
+			Inputs: append(pathsOf(modules), c.bareObject()), Outputs: []string{c.Object}})
+	}
+}
+
+// startBackEnd compiles the host's IR, and embeds the file containers unless that is empty.
+func (c *compile) startBackEnd(s *plan.Scope, hostIR, containers, output string) {
+	// IR that goes to the user is counted when it comes back.
+	if c.CountLines && !c.EmitLLVM {
+		count := &device.CountLines{Input: hostIR, Output: c.Stem + "-host-counted.bc"}
+		s.Start(c.workerFor(hostSide).action("the line counters of "+c.Input.Path, task{Job: device.Job{Count: count}}, []string{count.Input}, count.Output))
+		hostIR = count.Output
+	}
+	inputs := []string{hostIR}
+	var flags []string
+	if containers != "" {
+		inputs, flags = append(inputs, containers), frontEndFlag(c.Flang, "-fembed-offload-object="+containers)
+	}
+	if c.EmitLLVM {
+		flags = append(flags, c.unoptimised()...)
+	}
+	s.Start(&plan.Action{Name: "the host back end for " + c.Input.Path, Argv: c.argv(c.BackEnd, flags, c.DumpDir, c.phaseFlags(), []string{"-o", output, hostIR}),
+		Inputs: inputs, Outputs: []string{output}, ResponseFile: true, SideEffects: c.SideOutputs})
+	if c.extension() == ".ll" {
+		s.Start(&plan.Action{Name: "the naming of the module of " + c.Input.Path, Step: &nameModule{File: output, From: hostIR, To: c.Input.Path}, Outputs: []string{output}})
+	}
+}
+
+// ownObject is Object, where that is a temporary file.
+func (c *compile) ownObject() string {
+	if c.extension() == ".o" {
+		return c.Stem + "-host.o"
+	}
+	return c.Stem + "-output" + c.extension()
+}
+
+func (c *compile) bareObject() string { return c.Stem + "-bare.o" }
+
+// clangEmbeds says that offcc can't add the device IR afterwards: the output is not ELF, or other files are named after it.
+func (c *compile) clangEmbeds() bool {
+	return c.Phase == options.Assembly || c.EmitLLVM || c.LTO || c.SideOutputs
+}
+
+// emitsDeviceText says that the modules are the user's output, as printed IR.
+func (c *compile) emitsDeviceText() bool {
+	return c.DeviceOnly && c.Phase == options.Assembly && c.EmitLLVM
+}
+
+func pathsOf(modules []module) (paths []string) {
+	for _, m := range modules {
+		paths = append(paths, m.Path)
+	}
+	return paths
+}

@@ -1,0 +1,89 @@
+package driver
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/offcc/offcc/driver/internal/plan"
+	"github.com/offcc/offcc/driver/internal/scan"
+	"github.com/offcc/offcc/internal/system/files"
+)
+
+// expectsOffload says whether to take the long way from the start. A wrong guess costs only time.
+func (c *compile) expectsOffload() bool {
+	if c.Flang || c.HostOnly || c.DeviceOnly || c.EmitLLVM || c.SideOutputs || c.CountLines {
+		return true
+	}
+	// Searching the system's own folders would cost more than a wrong guess.
+	dirs := slices.DeleteFunc(slices.Concat(c.IncludeDirs, filepath.SplitList(os.Getenv("CPATH"))), func(dir string) bool { return filepath.Clean(dir) == "/usr/include" })
+	return scan.Guess(c.Source, dirs)
+}
+
+// hasOffload says whether the source needs device passes, given what the host pass has written.
+func (c *compile) hasOffload(s *plan.Scope, hostIR []byte) (bool, error) {
+	// Bitcode keeps the names of its globals as plain bytes.
+	if c.DeviceOnly || bytes.Contains(hostIR, []byte(".offloading.entry")) {
+		return true, nil
+	}
+	if c.Flang {
+		text, err := os.ReadFile(c.Source)
+		return scan.Fortran(text), err
+	}
+	return c.textHasOffload(s)
+}
+
+// textHasOffload waits for a run of the host's front end, and looks for directives in the files that it has read.
+func (c *compile) textHasOffload(s *plan.Scope) (bool, error) {
+	paths, err := c.hostInputs(s)
+	if err != nil {
+		return assumeOffload(err)
+	}
+	if hints := c.hintsOf(paths); hints.DeviceOnly || !hints.Possible() {
+		return hints.DeviceOnly, nil
+	}
+	flags, _ := withoutDatabase(c.FrontEnd)
+	output := c.Stem + "-host.i"
+	s.Start(writing(c.frontEnd("the preprocessing of "+c.Input.Path, flags, []string{"-E", "-P", "-w", "-o", output}), output))
+	text, err := s.Read(output)
+	if err != nil {
+		return assumeOffload(err)
+	}
+	return scan.Preprocessed(text), nil
+}
+
+// assumeOffload takes the safe way where a dry run cannot tell.
+func assumeOffload(err error) (bool, error) {
+	if errors.Is(err, plan.ErrUnknown) {
+		return true, nil
+	}
+	return false, err
+}
+
+// hintsOf looks at files, but for the compiler's, and at the macros of the command line.
+func (c *compile) hintsOf(paths []string) *scan.Hints {
+	hints := new(scan.Hints)
+	var text []byte
+	for _, path := range c.withoutCompilers(paths) {
+		text, _ = files.Read(text[:0], path)
+		hints.Add(text)
+	}
+	for _, flag := range c.FrontEnd {
+		if !strings.HasPrefix(flag, "-") || strings.HasPrefix(flag, "-D") || strings.HasPrefix(flag, "-Wp,") {
+			hints.Add([]byte(flag))
+		}
+	}
+	return hints
+}
+
+func (c *compile) withoutCompilers(paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return isCompilers(path, c.ResourceDir) })
+}
+
+// isCompilers says that a header is the compiler's or the C++ library's, which have no offload.
+func isCompilers(path, resourceDir string) bool {
+	return strings.HasPrefix(path, resourceDir+"/") || filepath.IsAbs(path) && strings.Contains(path, "/include/c++/")
+}

@@ -1,0 +1,253 @@
+package plan
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/offcc/offcc/internal/build/cache"
+	"github.com/offcc/offcc/internal/system/files"
+)
+
+// An action's key is made of its own data and the content of its Inputs. What else
+// it reads is known only once it has run, so its entry lists that, and is a hit only
+// while all of it is unchanged.
+
+// Caching says what a result depends on, beyond the action's own data.
+type Caching struct {
+	// Discover, if set, tells what a run has read beside Inputs.
+	Discover Discovery
+	// InFolder says that it depends on the current folder's name, and OnProcessor on this machine's processor.
+	InFolder, OnProcessor bool
+	// Anonymous says that the names of Inputs and Outputs leave no trace in it.
+	Anonymous bool
+	// MaxBytes, if set, is the largest output that is worth storing.
+	MaxBytes int64
+}
+
+// A Discovery is data, as a Step is.
+type Discovery interface {
+	// Reads gives nil if the result may differ next time with nothing changed.
+	// printed is what the action printed.
+	Reads(printed []byte) *Reads
+}
+
+// ErrMismatch is the failure of Executor.Verify.
+var ErrMismatch = errors.New("the cached result differs from a fresh one")
+
+// A result is what an action leaves behind.
+type result struct {
+	printed []byte
+	// outputs has an element for each of the action's: its kind, then the content.
+	outputs [][]byte
+}
+
+// The kinds of output.
+const (
+	absentOutput byte = iota
+	plainOutput
+	executableOutput
+)
+
+func (t *Task) runCached() error {
+	x, a, started := t.scope.x, t.action, time.Now()
+	key, keyed := x.key(a)
+	var cached *result
+	if keyed {
+		cached = x.lookUp(key, a)
+	}
+	if cached == nil {
+		t.announce("")
+		err := t.execute()
+		if err == nil && keyed {
+			x.store(key, a, t.printed, started)
+		}
+		return err
+	}
+	t.announce(": cached")
+	t.show(cached.printed)
+	if x.Verify {
+		return t.verify(cached)
+	}
+	t.printed = cached.printed
+	return cached.restore(a)
+}
+
+// key fails if an input can't be read, which the action will report.
+func (x *Executor) key(a *Action) (key cache.Key, ok bool) {
+	var names []string
+	if a.Cache.Anonymous {
+		paths := slices.Concat(a.Inputs, a.Outputs)
+		// One path may start with another.
+		for _, path := range slices.SortedStableFunc(slices.Values(paths), func(a, b string) int { return len(b) - len(a) }) {
+			names = append(names, path, "\x00"+strconv.Itoa(slices.Index(paths, path))+"\x00")
+		}
+	}
+	if x.TempDir != "" {
+		names = append(names, x.TempDir, "\x00temporary\x00")
+	}
+	replacer := strings.NewReplacer(names...)
+	data := *a
+	data.Name, data.After, data.Stdin = "", nil, nil
+	facts := append(fields(&data), a.words()[0], string(a.Stdin))
+	for i, fact := range facts {
+		facts[i] = replacer.Replace(fact)
+	}
+	facts = append(facts, x.Installation)
+	for _, tool := range slices.Concat(a.Argv[:min(len(a.Argv), 1)], a.Tools) {
+		facts = append(facts, files.Stamp(tool))
+	}
+	if a.Cache.InFolder {
+		logical, _ := os.Getwd()
+		physical, _ := syscall.Getwd()
+		facts = append(facts, logical, physical)
+	}
+	if a.Cache.OnProcessor {
+		facts = append(facts, processorIdentity())
+	}
+	sums, ok := contentSums(a.Inputs)
+	return cache.NewKey(append(facts, sums...)...), ok
+}
+
+// processorIdentity tells apart the machines that share a cache.
+func processorIdentity() (identity string) {
+	text, _ := os.ReadFile("/proc/cpuinfo")
+	first, _, _ := strings.Cut(string(text), "\n\n")
+	for line := range strings.Lines(first) {
+		if strings.HasPrefix(line, "model") || strings.HasPrefix(line, "cpu family") || strings.HasPrefix(line, "flags") {
+			identity += line
+		}
+	}
+	return identity
+}
+
+// The parts of an entry. The outputs follow.
+const (
+	partReads = iota
+	partState
+	partPrinted
+	partOutputs
+)
+
+func (x *Executor) lookUp(key cache.Key, a *Action) *result {
+	current := func(parts [][]byte) bool {
+		if len(parts) != partOutputs+len(a.Outputs) || slices.ContainsFunc(parts[partOutputs:], func(part []byte) bool { return len(part) == 0 }) {
+			return false
+		}
+		state, _, ok := decodeReads(parts[partReads]).state()
+		return ok && bytes.Equal(state[:], parts[partState])
+	}
+	var parts [][]byte
+	var hit bool
+	if a.Query {
+		// An answer is no build's result, so it counts as neither a hit nor a miss.
+		parts, hit = x.Cache.Peek(key)
+		hit = hit && current(parts)
+	} else {
+		parts, hit = x.Cache.Get(key, current)
+	}
+	if !hit {
+		return nil
+	}
+	return &result{printed: parts[partPrinted], outputs: parts[partOutputs:]}
+}
+
+// store keeps a result, unless something that it depends on has changed since the action started.
+func (x *Executor) store(key cache.Key, a *Action, printed []byte, started time.Time) {
+	outputs, err := readOutputs(a, a.Cache.MaxBytes)
+	if err != nil {
+		return
+	}
+	reads := new(Reads)
+	if a.Cache.Discover != nil {
+		if reads = a.Cache.Discover.Reads(printed); reads == nil {
+			return
+		}
+	}
+	// The key has the inputs as they were before the run, and the state will have the user's as they are after it.
+	temporary := func(path string) bool { return x.TempDir != "" && strings.HasPrefix(path, x.TempDir+"/") }
+	for _, path := range a.Inputs {
+		if !slices.Contains(reads.Files, path) {
+			reads.Files = append(reads.Files, path)
+		}
+	}
+	reads.Files, reads.Stamped = slices.DeleteFunc(reads.Files, temporary), slices.DeleteFunc(reads.Stamped, temporary)
+	state, seen, ok := reads.state()
+	if ok && !slices.ContainsFunc(seen, func(path string) bool { return changedSince(path, started) }) {
+		x.Cache.Put(key, append([][]byte{reads.encode(), state[:], printed}, outputs...)...)
+	}
+}
+
+func readOutputs(a *Action, maxBytes int64) (outputs [][]byte, err error) {
+	for _, path := range a.Outputs {
+		output := []byte{absentOutput}
+		switch info, err := os.Stat(path); {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			return nil, err
+		case maxBytes > 0 && info.Size() > maxBytes:
+			return nil, syscall.EFBIG
+		default:
+			if output[0] = plainOutput; info.Mode()&0o100 != 0 {
+				output[0] = executableOutput
+			}
+			if output, err = files.Read(slices.Grow(output, int(info.Size())+4096), path); err != nil {
+				return nil, err
+			}
+		}
+		outputs = append(outputs, output)
+	}
+	return outputs, nil
+}
+
+func (r *result) restore(a *Action) error {
+	for i, output := range r.outputs {
+		mode := fs.FileMode(0o666)
+		switch output[0] {
+		case absentOutput:
+			continue
+		case executableOutput:
+			mode = 0o777
+		}
+		if err := files.Write(a.Outputs[i], output[1:], mode); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// verify runs an action that was a hit. It prints nothing more unless that goes wrong.
+func (t *Task) verify(cached *result) error {
+	a := t.action
+	mismatch := func(what string) error {
+		return fmt.Errorf("%w: %s of %s\nnote: OFFCC_CACHE_VERIFY is set; offcc cache clear drops the entry", ErrMismatch, what, a.Name)
+	}
+	t.silent = true
+	if err := t.execute(); err != nil {
+		t.scope.Log(t.printed)
+		t.scope.x.fail(err)
+		return mismatch("the status")
+	}
+	// Diagnostics may name temporary files, so only answers are compared.
+	if a.Query && !bytes.Equal(t.printed, cached.printed) {
+		return mismatch("the answer")
+	}
+	outputs, err := readOutputs(a, 0)
+	if err != nil {
+		return err
+	}
+	for i, output := range outputs {
+		if !bytes.Equal(output, cached.outputs[i]) {
+			return mismatch("the output " + filepath.Base(a.Outputs[i]))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,3 @@
+define void @k() "offcc-kernel" {
+  ret void
+}
