@@ -62,7 +62,7 @@ test-full: setup
 	OFFCC_TEST_FULL=1 $(TEST) -timeout 2h ./...
 
 test-race: setup
-	$(GO) test -race ./runtime/internal/omp ./runtime/internal/mapping ./runtime/internal/engine
+	$(GO) test -race $(addprefix ./runtime/internal/,core hook omp mapping backendtest)
 
 fuzz: setup
 	GO='$(GO)' .ci/fuzz '$(FUZZTIME)' '$(FUZZ)'

@@ -15,7 +15,7 @@ import (
 	"sync"
 )
 
-//go:embed go.mod go.sum runtime device/amdgpu/*.go device/nvptx/*.go internal/wire/checkwire internal/wire/debugwire internal/format/elffile internal/format/hsaco internal/format/offload internal/system/procmaps internal/format/ptx internal/wire/tracewire
+//go:embed go.mod go.sum runtime device/amdgpu/*.go device/nvptx/*.go internal/wire/checkwire internal/wire/debugwire internal/format/elffile internal/format/hsaco internal/format/offload internal/system/procmaps internal/format/ptx internal/wire/toolwire internal/wire/tracewire
 var sources embed.FS
 
 // RuntimeSources is a module that holds runtime/cmd/liboffcc and all it imports from this one.

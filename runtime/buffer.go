@@ -9,7 +9,8 @@ import (
 	"unsafe"
 
 	"github.com/offcc/offcc/runtime/internal/backend"
-	"github.com/offcc/offcc/runtime/internal/engine"
+	"github.com/offcc/offcc/runtime/internal/core"
+	"github.com/offcc/offcc/runtime/internal/hook"
 )
 
 // A Buffer is an array in device memory. Unlike a slice passed to Launch, it
@@ -35,8 +36,8 @@ func Alloc[T any](d *Device, n int) (*Buffer[T], error) {
 		return nil, fmt.Errorf("a buffer can't have %d elements", n)
 	}
 	b := &Buffer[T]{device: d, length: n}
-	err = d.do(func(q *engine.Queue) error {
-		b.addr, err = q.Alloc(max(uint64(n)*size, 1), engine.Variable{})
+	err = d.do(func(q *core.Queue) error {
+		b.addr, err = q.Alloc(max(uint64(n)*size, 1), hook.Variable{})
 		return err
 	})
 	if err != nil {
@@ -56,7 +57,7 @@ func Global[T any](d *Device, name string) (*Buffer[T], error) {
 	}
 	b := &Buffer[T]{device: d, global: true}
 	var bytes uint64
-	err = d.do(func(*engine.Queue) error {
+	err = d.do(func(*core.Queue) error {
 		b.addr, bytes, err = d.module.Global(name)
 		return err
 	})
@@ -77,32 +78,76 @@ func (b *Buffer[T]) Len() int { return b.length }
 
 // Write copies src to the elements from offset on.
 func (b *Buffer[T]) Write(offset int, src []T) error {
-	return b.transfer(offset, len(src), func(q *engine.Queue, addr backend.DeviceAddr) error {
-		return q.CopyToDevice(addr, bytesOf(src), engine.Variable{})
-	})
+	return b.device.do(func(q *core.Queue) error { return b.write(q, offset, src) })
 }
 
 // Read fills dst with the elements from offset on.
 func (b *Buffer[T]) Read(offset int, dst []T) error {
-	return b.transfer(offset, len(dst), func(q *engine.Queue, addr backend.DeviceAddr) error {
-		return q.CopyFromDevice(bytesOf(dst), addr, engine.Variable{})
-	})
+	return b.device.do(func(q *core.Queue) error { return b.read(q, offset, dst) })
 }
 
-func (b *Buffer[T]) transfer(offset, n int, start func(*engine.Queue, backend.DeviceAddr) error) error {
+// Fill sets each byte of n elements, from offset on, as memset does.
+func (b *Buffer[T]) Fill(offset, n int, value byte) error {
+	return b.device.do(func(q *core.Queue) error { return b.fill(q, offset, n, value) })
+}
+
+// WriteAsync starts a Write on a stream. src must not change until that is done.
+func (b *Buffer[T]) WriteAsync(s *Stream, offset int, src []T) error {
+	return s.start(func(q *core.Queue) error { return b.write(q, offset, src) })
+}
+
+// ReadAsync starts a Read on a stream. dst must not be used until that is done.
+func (b *Buffer[T]) ReadAsync(s *Stream, offset int, dst []T) error {
+	return s.start(func(q *core.Queue) error { return b.read(q, offset, dst) })
+}
+
+// FillAsync starts a Fill on a stream.
+func (b *Buffer[T]) FillAsync(s *Stream, offset, n int, value byte) error {
+	return s.start(func(q *core.Queue) error { return b.fill(q, offset, n, value) })
+}
+
+func (b *Buffer[T]) write(q *core.Queue, offset int, src []T) error {
+	addr, size, err := b.locate(q, offset, len(src))
+	if size == 0 {
+		return err
+	}
+	return q.CopyToDevice(addr, bytesOf(src), hook.Variable{})
+}
+
+func (b *Buffer[T]) read(q *core.Queue, offset int, dst []T) error {
+	addr, size, err := b.locate(q, offset, len(dst))
+	if size == 0 {
+		return err
+	}
+	return q.CopyFromDevice(bytesOf(dst), addr, hook.Variable{})
+}
+
+func (b *Buffer[T]) fill(q *core.Queue, offset, n int, value byte) error {
+	addr, size, err := b.locate(q, offset, n)
+	if size == 0 {
+		return err
+	}
+	return q.Fill(addr, value, size)
+}
+
+// locate gives the memory of n elements. The size is zero after an error.
+func (b *Buffer[T]) locate(q *core.Queue, offset, n int) (addr backend.DeviceAddr, size uint64, err error) {
 	switch {
 	case b.freed.Load():
-		return ErrClosed
-	case offset < 0 || n > b.length-offset:
-		return fmt.Errorf("%d elements from offset %d do not fit in a buffer of %d", n, offset, b.length)
-	case n == 0:
-		return nil
+		return 0, 0, ErrClosed
+	case q.Device != b.device.device:
+		return 0, 0, errForeignBuffer
+	case offset < 0 || n < 0 || n > b.length-offset:
+		return 0, 0, fmt.Errorf("%d elements from offset %d do not fit in a buffer of %d", n, offset, b.length)
 	}
-	addr := b.addr + backend.DeviceAddr(uintptr(offset)*reflect.TypeFor[T]().Size())
-	return b.device.do(func(q *engine.Queue) error { return start(q, addr) })
+	element := uint64(reflect.TypeFor[T]().Size())
+	return b.addr + backend.DeviceAddr(uint64(offset)*element), uint64(n) * element, nil
 }
 
-// Free releases the buffer. Closing its device does so too.
+var errForeignBuffer = errors.New("the buffer belongs to another device")
+
+// Free waits for the device's streams, which may be using the buffer, and
+// releases it. Closing its device does so too.
 func (b *Buffer[T]) Free() error {
 	if b.global {
 		return errors.New("a module's variable can't be freed")
@@ -111,11 +156,14 @@ func (b *Buffer[T]) Free() error {
 		return ErrClosed
 	}
 	d := b.device
-	return d.do(func(q *engine.Queue) error {
+	for s := range d.streams {
+		s.drain()
+	}
+	return d.do(func(q *core.Queue) error {
 		d.mu.Lock()
 		delete(d.buffers, b.addr)
 		d.mu.Unlock()
-		return q.Free(b.addr, 0, engine.Variable{})
+		return q.Free(b.addr, 0, hook.Variable{})
 	})
 }
 
@@ -124,7 +172,7 @@ func (b *Buffer[T]) argument(d *Device) argument {
 	case b == nil:
 		return argument{pointer: true}
 	case b.device != d:
-		return argument{err: errors.New("the buffer belongs to another device")}
+		return argument{err: errForeignBuffer}
 	case b.freed.Load():
 		return argument{err: ErrClosed}
 	}

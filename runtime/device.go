@@ -5,13 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/choice"
-	"github.com/offcc/offcc/runtime/internal/engine"
+	"github.com/offcc/offcc/runtime/internal/core"
+	"github.com/offcc/offcc/runtime/internal/library"
 	"github.com/offcc/offcc/runtime/internal/output"
+	"github.com/offcc/offcc/runtime/internal/tools"
 )
 
 // Errors, for errors.Is.
@@ -20,8 +24,10 @@ var (
 	ErrNoDevice = errors.New("no usable device")
 	// ErrOutOfMemory says that the device's memory is exhausted.
 	ErrOutOfMemory = backend.ErrOutOfMemory
-	// ErrClosed says that a device was used after Close, or a buffer after Free.
-	ErrClosed = errors.New("use of a closed device or freed buffer")
+	// ErrClosed says that a device, stream or event was used after Close, or a buffer after Free.
+	ErrClosed = errors.New("use of a closed device, stream or event, or of a freed buffer")
+	// ErrNotDone says that the time of an event was asked for too early.
+	ErrNotDone = backend.ErrNotDone
 )
 
 // Options choose a device. The zero value follows OFFCC_DEVICE.
@@ -37,12 +43,14 @@ type Options struct {
 
 // A Device is a GPU or an emulator with a module loaded on it.
 type Device struct {
-	engine *engine.Device
-	module *engine.Module
+	runtime *core.Runtime
+	device  *core.Device
+	module  *core.Module
 
 	// mu guards what Close must undo.
 	mu      sync.Mutex
 	buffers map[backend.DeviceAddr]bool
+	events  map[*Event]bool
 	closed  bool
 }
 
@@ -57,67 +65,80 @@ func (m *Module) Open(options Options) (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	devices, err := settings.Choose([]choice.Library{m.images}, backend.Options{})
+	all, err := tools.All(os.Stderr)
 	if err != nil {
-		return nil, noDeviceError{err}
-	}
-	var chosen backend.Device
-	for i, device := range devices {
-		if i == options.Number {
-			chosen = device
-		} else {
-			// The device has done no work, so closing it loses nothing.
-			_ = device.Close()
-		}
-	}
-	if chosen == nil {
-		return nil, fmt.Errorf("%w: the device number is %d, and there are %d", ErrNoDevice, options.Number, len(devices))
+		return nil, err
 	}
 	sink := output.Writers(cmp.Or[io.Writer](options.Stdout, os.Stdout), cmp.Or[io.Writer](options.Stderr, os.Stderr))
-	d := &Device{buffers: make(map[backend.DeviceAddr]bool),
-		engine: engine.NewDevice(chosen, engine.Config{Number: options.Number, Count: len(devices), Output: sink})}
-	images, _ := settings.Images(chosen, m.images)
-	err = d.do(func(q *engine.Queue) error {
-		if d.module, err = q.Load(images); err != nil {
-			return err
-		}
-		if err := q.Start(d.module, nil); err != nil {
-			return errors.Join(err, d.module.Unload())
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, errors.Join(err, d.engine.Close())
+	d := &Device{runtime: core.New(core.Config{Choice: settings, Output: sink, Tools: all}),
+		buffers: make(map[backend.DeviceAddr]bool), events: make(map[*Event]bool)}
+	if err := d.load(m, options.Number); err != nil {
+		return nil, errors.Join(err, d.runtime.Close())
 	}
 	return d, nil
 }
 
-// Info describes the device.
-func (d *Device) Info() DeviceInfo { return newDeviceInfo(d.engine.Info) }
-
-// do runs work on the device, and waits for it.
-func (d *Device) do(work func(*engine.Queue) error) error {
-	d.mu.Lock()
-	closed := d.closed
-	d.mu.Unlock()
-	if closed {
-		return ErrClosed
-	}
-	q := &engine.Queue{Device: d.engine}
-	return q.Finish(work(q))
-}
-
-// Close runs the module's destructors, and releases the device with its buffers.
-func (d *Device) Close() error {
-	err := d.do(func(q *engine.Queue) error { return q.RunDestructors(d.module) })
-	if errors.Is(err, ErrClosed) {
+func (d *Device) load(m *Module, number int) error {
+	if err := d.runtime.Register(&library.Library{Images: m.images, Permanent: true}); err != nil {
 		return err
 	}
+	set, err := d.runtime.Devices()
+	switch {
+	case err != nil:
+		return noDeviceError{err}
+	case len(set.List) == 0:
+		return noDeviceError{set.WhyNone()}
+	case number < 0 || number >= len(set.List):
+		return fmt.Errorf("%w: the device number is %d, and there are %d", ErrNoDevice, number, len(set.List))
+	}
+	d.device = set.List[number]
+	program, err := d.runtime.Program(d.device)
+	if err == nil {
+		d.module = program.Modules()[0]
+	}
+	return err
+}
+
+// Info describes the device.
+func (d *Device) Info() DeviceInfo { return newDeviceInfo(d.device.Info) }
+
+func (d *Device) checkOpen() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.closed {
+		return ErrClosed
+	}
+	return nil
+}
+
+// do runs work on the device, and waits for it.
+func (d *Device) do(work func(*core.Queue) error) error {
+	if err := d.checkOpen(); err != nil {
+		return err
+	}
+	return d.device.Do(work)
+}
+
+// Close waits for the device's streams, runs the module's destructors, and
+// releases the device with its streams, events and buffers.
+func (d *Device) Close() error {
+	err := d.checkOpen()
+	if err != nil {
+		return err
+	}
+	for s := range d.streams {
+		err = errors.Join(err, s.Close())
+	}
+	for _, e := range slices.Collect(maps.Keys(d.events)) {
+		err = errors.Join(err, e.Close())
+	}
+	// Destructors may still use the buffers.
+	err = errors.Join(err, d.runtime.UnregisterAll())
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.closed = true
 	for addr := range d.buffers {
-		err = errors.Join(err, d.engine.Backend.Free(addr))
+		err = errors.Join(err, d.device.Backend.Free(addr))
 	}
-	return errors.Join(err, d.module.Unload(), d.engine.Close())
+	return errors.Join(err, d.runtime.Close())
 }

@@ -1,6 +1,6 @@
 // Package runtime lets a Go program run kernels that offcc has built, on a GPU
 // or an emulator. The runtime that ships inside C, C++ and Fortran programs
-// shares its machinery, which lies under internal.
+// is a layer on the same core, which lies under internal.
 //
 // Since the name is also that of Go's own runtime, import it as offrt.
 //

@@ -69,3 +69,34 @@ func ExampleAlloc() {
 	fmt.Println(x, err, device.Close())
 	// Output: [1024 3072] <nil> <nil>
 }
+
+// Streams work in the background, and events order one after another.
+func ExampleStream() {
+	check := func(err error) {
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+	module, err := offrt.ParseModule(kernelsFile())
+	check(err)
+	device, err := module.Open(offrt.Options{Device: "emu"})
+	check(err)
+	buffer, err := offrt.Alloc[float32](device, 2)
+	check(err)
+	copies, err := device.NewStream()
+	check(err)
+	kernels, err := device.NewStream()
+	check(err)
+
+	check(buffer.WriteAsync(copies, 0, []float32{1, 3}))
+	written, err := copies.Record()
+	check(err)
+	check(kernels.Wait(written))
+	shape := offrt.Shape{Grid: offrt.Dim3{X: 1}, Block: offrt.Dim3{X: 2}}
+	check(kernels.Launch("scale", shape, buffer, offrt.Value(float32(2)), offrt.Value(int32(2))))
+	x := make([]float32, 2)
+	check(buffer.ReadAsync(kernels, 0, x))
+	check(kernels.Sync())
+	fmt.Println(x, device.Close())
+	// Output: [2 6] <nil>
+}

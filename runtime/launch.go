@@ -8,7 +8,8 @@ import (
 
 	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/runtime/internal/backend"
-	"github.com/offcc/offcc/runtime/internal/engine"
+	"github.com/offcc/offcc/runtime/internal/core"
+	"github.com/offcc/offcc/runtime/internal/hook"
 )
 
 // Dim3 is a size in three dimensions. A Y or Z of 0 counts as 1.
@@ -64,35 +65,58 @@ func (a *argument) isSlice() bool { return a.pointer && len(a.data) > 0 }
 // Launch runs the named kernel, and waits for it. If it fails, no slice changes.
 // Each slice gets a copy of its own, even where two overlap.
 func (d *Device) Launch(name string, shape Shape, args ...Arg) error {
+	l, err := d.prepare(name, shape, args)
+	if err != nil {
+		return err
+	}
+	return d.do(func(q *core.Queue) error {
+		err := l.start(q)
+		if err == nil {
+			err = q.Sync()
+		}
+		return download(q, l.args, err)
+	})
+}
+
+// A launch is a call whose arguments have been checked.
+type launch struct {
+	kernel *core.Kernel
+	shape  core.Shape
+	args   []argument
+}
+
+func (d *Device) prepare(name string, shape Shape, args []Arg) (launch, error) {
 	kernel := d.module.Kernel(name)
 	if kernel == nil {
-		return fmt.Errorf("the module has no kernel named %q", name)
+		return launch{}, fmt.Errorf("the module has no kernel named %q", name)
 	}
 	if err := kernel.CheckPlain(len(args)); err != nil {
-		return err
+		return launch{}, err
 	}
 	grid, okGrid := shape.Grid.convert()
 	block, okBlock := shape.Block.convert()
 	if !okGrid || !okBlock || !fitsUint32(shape.SharedBytes) {
-		return fmt.Errorf("kernel %s: the shape %+v is out of range", name, shape)
+		return launch{}, fmt.Errorf("kernel %s: the shape %+v is out of range", name, shape)
 	}
 	bound := make([]argument, len(args))
 	for i, arg := range args {
 		if arg == nil {
-			return fmt.Errorf("argument %d of kernel %s is nil", i, name)
+			return launch{}, fmt.Errorf("argument %d of kernel %s is nil", i, name)
 		}
 		bound[i] = arg.argument(d)
 		if err := bound[i].check(kernel.Params[i]); err != nil {
-			return fmt.Errorf("argument %d of kernel %s: %w", i, name, err)
+			return launch{}, fmt.Errorf("argument %d of kernel %s: %w", i, name, err)
 		}
 	}
-	return d.do(func(q *engine.Queue) error {
-		values, err := upload(q, bound)
-		if err == nil {
-			err = q.RunPlain(kernel, grid, block, uint32(shape.SharedBytes), values)
-		}
-		return download(q, bound, err)
-	})
+	return launch{kernel, core.Shape{Grid: grid, Block: block, SharedBytes: uint32(shape.SharedBytes)}, bound}, nil
+}
+
+func (l *launch) start(q *core.Queue) error {
+	values, err := upload(q, l.args)
+	if err != nil {
+		return err
+	}
+	return q.Launch(l.kernel, l.shape, values)
 }
 
 func fitsUint32(n int) bool { return n >= 0 && n <= math.MaxUint32 }
@@ -114,12 +138,12 @@ func (a *argument) check(param offload.Param) error {
 }
 
 // upload gives the slices device memory, and returns each argument's bytes.
-func upload(q *engine.Queue, args []argument) (values [][]byte, err error) {
+func upload(q *core.Queue, args []argument) (values [][]byte, err error) {
 	for i := range args {
 		a := &args[i]
 		if a.isSlice() {
-			if a.addr, err = q.Alloc(uint64(len(a.data)), engine.Variable{}); err == nil && a.in {
-				err = q.CopyToDevice(a.addr, a.data, engine.Variable{})
+			if a.addr, err = q.Alloc(uint64(len(a.data)), hook.Variable{}); err == nil && a.in {
+				err = q.CopyToDevice(a.addr, a.data, hook.Variable{})
 			}
 			if err != nil {
 				return nil, fmt.Errorf("argument %d, of %d bytes: %w", i, len(a.data), err)
@@ -135,16 +159,16 @@ func upload(q *engine.Queue, args []argument) (values [][]byte, err error) {
 }
 
 // download copies the slices back unless the launch has failed, and frees them.
-func download(q *engine.Queue, args []argument, err error) error {
+func download(q *core.Queue, args []argument, err error) error {
 	for i := range args {
 		if a := &args[i]; err == nil && a.isSlice() && a.out {
-			err = q.CopyFromDevice(a.data, a.addr, engine.Variable{})
+			err = q.CopyFromDevice(a.data, a.addr, hook.Variable{})
 		}
 	}
 	err = q.Finish(err)
 	for i := range args {
 		if a := &args[i]; a.isSlice() && a.addr != 0 {
-			if failure := q.Free(a.addr, uint64(len(a.data)), engine.Variable{}); err == nil {
+			if failure := q.Free(a.addr, uint64(len(a.data)), hook.Variable{}); err == nil {
 				err = failure
 			}
 		}

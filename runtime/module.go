@@ -11,7 +11,7 @@ import (
 
 	"github.com/offcc/offcc/internal/format/elffile"
 	"github.com/offcc/offcc/internal/format/offload"
-	"github.com/offcc/offcc/runtime/internal/engine"
+	"github.com/offcc/offcc/runtime/internal/backend"
 )
 
 // imageSection holds the containers in a program or shared library.
@@ -79,7 +79,7 @@ func (m *Module) Archs() []string {
 	for _, image := range m.images {
 		arch := image.Arch
 		if arch == "" {
-			arch = engine.ImageName(image)
+			arch = backend.ImageName(image)
 		}
 		if !slices.Contains(archs, arch) {
 			archs = append(archs, arch)

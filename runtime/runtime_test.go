@@ -141,3 +141,52 @@ func FuzzParseModule(f *testing.F) {
 		}
 	})
 }
+
+func TestStreams(t *testing.T) {
+	module := must(offrt.ParseModule(kernelsFile()))
+	for _, name := range []string{"emu:amdgcn", "emu:nvptx"} {
+		device := must(module.Open(offrt.Options{Device: name}))
+		first, second := must(device.NewStream()), must(device.NewStream())
+		buffer, got := must(offrt.Alloc[float32](device, 3)), make([]float32, 3)
+		scale := func(s *offrt.Stream, factor float32, n int32) error {
+			return s.Launch("scale", blocks(1), buffer, offrt.Value(factor), offrt.Value(n))
+		}
+		start := must(first.Record())
+		err := errors.Join(buffer.WriteAsync(first, 0, []float32{1, 2, 3}), scale(first, 2, 3), buffer.FillAsync(first, 1, 1, 0))
+		end := must(first.Record())
+		err = errors.Join(err, second.Wait(end), scale(second, 5, 3), buffer.ReadAsync(second, 0, got))
+		for done := false; !done && err == nil; {
+			done, err = second.Query()
+		}
+		if took := must(end.Since(start)); err != nil || took <= 0 || !slices.Equal(got, []float32{10, 0, 30}) {
+			t.Errorf("%s: got %v in %v: %v", name, got, took, err)
+		}
+
+		other := must(module.Open(offrt.Options{Device: name}))
+		foreign := must(other.NewStream())
+		for want, err := range map[string]error{
+			"a stream can't take":                  first.Launch("scale", blocks(1), offrt.InOut(got), offrt.Value(float32(1)), offrt.Value(int32(1))),
+			"the event belongs to another device":  foreign.Wait(end),
+			"the buffer belongs to another device": buffer.FillAsync(foreign, 0, 1, 0),
+			"do not fit":                           buffer.Fill(2, -1, 0),
+		} {
+			if err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%s: got %v, want %q", name, err, want)
+			}
+		}
+
+		// Free waits for the kernel, whose fault is still the stream's to report.
+		if err := errors.Join(scale(first, 1, 9), buffer.Free()); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+		if err := first.Sync(); err == nil || !strings.Contains(err.Error(), "out of bounds") {
+			t.Errorf("%s: the fault is %v", name, err)
+		}
+		if err := errors.Join(first.Close(), end.Sync(), device.Close(), other.Close()); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+		if !errors.Is(second.Sync(), offrt.ErrClosed) || !errors.Is(end.Sync(), offrt.ErrClosed) {
+			t.Errorf("%s: a stream or an event outlived its device", name)
+		}
+	}
+}

@@ -10,7 +10,6 @@ import (
 	"os"
 
 	"github.com/offcc/offcc/debug/check/internal/faults"
-	"github.com/offcc/offcc/internal/wire/checkwire"
 )
 
 // A Checker runs a program on an emulator, and reports the faults of its kernels.
@@ -35,11 +34,11 @@ func (c Checker) Check(run func(environment []string) (status int, err error)) (
 	}
 	folder, _ := os.Getwd() // without it, paths are left whole
 	collector := &faults.Collector{Found: func(r *faults.Report) { _, _ = io.WriteString(c.Text, r.Text(folder)) }}
-	listener, err := faults.Listen(collector)
+	listener, err := collector.Listen()
 	if err != nil {
 		return nil, err
 	}
-	status, err := run([]string{"OFFCC_DEVICE=" + device, checkwire.Variable + "=" + listener.Name})
+	status, err := run(append(listener.Environment(), "OFFCC_DEVICE="+device))
 	listener.Close()
 	reports, launched, failure := collector.Result()
 	if err = errors.Join(err, failure); err != nil {

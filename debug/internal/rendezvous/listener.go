@@ -1,22 +1,44 @@
-// Package rendezvous lets the processes of a program that is checked or traced
-// reach offcc, through a socket in Linux's abstract namespace.
+// Package rendezvous is offcc's end of package toolwire: the socket, in Linux's
+// abstract namespace, on which trace, check and debug hear from a program's processes.
 //
 // Each connection is served on a goroutine of its own. Any process can see the
-// socket's name, so the server must decide by the peer's credentials.
+// socket's name, so peers are admitted by their credentials.
 package rendezvous
 
 import (
+	"crypto/rand"
+	"encoding/binary"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/offcc/offcc/internal/system/files"
+	"github.com/offcc/offcc/internal/wire/toolwire"
 )
+
+// greetingTime bounds the wait for a peer that connects and says nothing.
+const greetingTime = 10 * time.Second
+
+// A Server is a tool's part of a Listener.
+type Server struct {
+	Tool toolwire.Tool
+	// Serve talks with a process that has greeted. The connection is closed when it returns.
+	Serve func(*Peer)
+	// Fail is called if no more connections can be accepted.
+	Fail func(error)
+	// Admits, if set, may let in a process of another user.
+	Admits func(pid int) bool
+}
 
 // A Listener accepts connections until it is closed.
 type Listener struct {
+	ID toolwire.ID
+
+	server    Server
 	socket    int
 	accepting chan struct{}
 	// open has the connections that are being served, as keys.
@@ -24,26 +46,35 @@ type Listener struct {
 	serving sync.WaitGroup
 }
 
-// Listen calls serve for each connection, and closes that when serve returns.
-// If it can accept no more, it calls fail.
-func Listen(name string, serve func(connection *os.File, peer *unix.Ucred), fail func(error)) (*Listener, error) {
+// Listen starts to serve, under a new ID.
+func Listen(server Server) (*Listener, error) {
+	var random [8]byte
+	_, _ = rand.Read(random[:]) // it never fails
+	id := toolwire.NewID(binary.LittleEndian.Uint64(random[:]))
 	socket, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, fmt.Errorf("can't make a socket for the program to reach offcc: %w", err)
 	}
-	if err = unix.Bind(socket, &unix.SockaddrUnix{Name: "@" + name}); err == nil {
+	if err = unix.Bind(socket, &unix.SockaddrUnix{Name: "@" + id.Socket()}); err == nil {
 		err = unix.Listen(socket, unix.SOMAXCONN)
 	}
 	if err != nil {
 		_ = unix.Close(socket)
 		return nil, fmt.Errorf("can't listen for the program: %w", err)
 	}
-	l := &Listener{socket: socket, accepting: make(chan struct{})}
-	go l.accept(serve, fail)
+	l := &Listener{ID: id, server: server, socket: socket, accepting: make(chan struct{})}
+	go l.accept()
 	return l, nil
 }
 
-func (l *Listener) accept(serve func(*os.File, *unix.Ucred), fail func(error)) {
+// Environment gives the variables by which a program finds the listener. The
+// tracer's is always among them: every runtime greets that, so one that can't
+// serve the tool is found out. An outer tracer is still found, by toolwire.Limit.
+func (l *Listener) Environment() []string {
+	return slices.Compact([]string{l.server.Tool.Variable + "=" + l.ID.String(), toolwire.Trace.Variable + "=" + l.ID.String()})
+}
+
+func (l *Listener) accept() {
 	defer close(l.accepting)
 	for {
 		fd, _, err := unix.Accept4(l.socket, unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK)
@@ -55,7 +86,7 @@ func (l *Listener) accept(serve func(*os.File, *unix.Ucred), fail func(error)) {
 		case err != nil:
 			// Those that wait are refused.
 			_ = unix.Shutdown(l.socket, unix.SHUT_RDWR)
-			fail(fmt.Errorf("can't accept a process's connection: %w", err))
+			l.server.Fail(fmt.Errorf("can't accept a process's connection: %w", err))
 			return
 		}
 		connection := os.NewFile(uintptr(fd), "program")
@@ -65,9 +96,20 @@ func (l *Listener) accept(serve func(*os.File, *unix.Ucred), fail func(error)) {
 			defer files.Close(connection)
 			defer l.open.Delete(connection)
 			if err == nil {
-				serve(connection, peer)
+				l.serve(&Peer{File: connection, PID: int(peer.Pid), tool: l.server.Tool}, int(peer.Uid))
 			}
 		})
+	}
+}
+
+func (l *Listener) serve(p *Peer, user int) {
+	if user != os.Geteuid() && (l.server.Admits == nil || !l.server.Admits(p.PID)) {
+		return
+	}
+	_ = p.SetReadDeadline(time.Now().Add(greetingTime))
+	if binary.Read(p, binary.NativeEndian, &p.Greeting) == nil {
+		_ = p.SetReadDeadline(time.Time{})
+		l.server.Serve(p)
 	}
 }
 

@@ -1,19 +1,12 @@
 // Package checkwire is what offcc check and the checked program say to each
 // other. The program finds faults, and offcc reads the debug information.
 //
-// Each process connects to a socket, and writes one Message a line as JSON. Only
-// a message with an image has an answer, a Layout.
+// Each process sends Messages on a toolwire.Channel. Only one with an image has an
+// answer, a Layout. A change of their meaning must change toolwire.Check.Version.
 package checkwire
 
-// Variable names the environment variable that holds the socket's abstract name.
-const Variable = "OFFCC_CHECK_SOCKET"
-
-// Version changes with the meaning of messages. A program carries the runtime that it was linked with.
-const Version = 1
-
-// A Message has a Version and one other field.
+// A Message has one of its fields.
 type Message struct {
-	Version int
 	// Image is a code object or PTX. A process's images are numbered from 0.
 	Image    []byte   `json:",omitempty"`
 	Launched bool     `json:",omitempty"`

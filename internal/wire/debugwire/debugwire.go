@@ -1,19 +1,11 @@
 // Package debugwire is the protocol between offcc debug and the emulators in
-// the program that it runs: JSON values on a socket that the program inherits.
+// the program that it runs: messages on a toolwire.Channel.
 //
 // The program knows registers, memory and call stacks, and nothing of DWARF. It
 // sends an Event, and then answers each Request with a Reply until one resumes
-// it. Both sides may come from different builds, so events carry a Version.
+// it. A change of their meaning must change toolwire.Debug.Version.
 // The package has no state.
 package debugwire
-
-// Version changes when a program and a debugger can no longer understand each other.
-const Version = 1
-
-// Variable names the environment variable that holds the socket's descriptor
-// and its inode, as "FD:INODE". The program's children inherit only the
-// variable, and the inode keeps them from trusting some other descriptor.
-const Variable = "OFFCC_DEBUG_SOCKET"
 
 // MaxTransfer bounds the bytes of one read or write.
 const MaxTransfer = 1 << 20
@@ -54,8 +46,7 @@ const (
 
 // An Event says that the program has stopped. Only one team exists at a time.
 type Event struct {
-	Version int
-	Reason  Reason
+	Reason Reason
 	// Image numbers the images from 0. Container is the image, if just Loaded.
 	Image     int
 	Container []byte `json:",omitempty"`

@@ -6,7 +6,7 @@
 // in its byte order.
 //
 // A program carries the runtime that it was linked with, so whatever changes a
-// record, the greeting or the ring's layout must change Version.
+// record, the ring's layout or toolwire's Greeting must change Version.
 package tracewire
 
 import (

@@ -1,4 +1,4 @@
-// Debian 12 pairs LLVM 22's omp.h with LLVM 19's libomp, which aborts on the
+// A distribution may pair a new omp.h with an older libomp, which aborts on the
 // newer number of omp_default_mem_space and on OpenMP 6.0's traits. These stand
 // in front of libomp's routines, and pass everything on to a newer library.
 #define _GNU_SOURCE

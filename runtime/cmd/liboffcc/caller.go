@@ -5,7 +5,7 @@ import "C"
 
 import (
 	"github.com/offcc/offcc/runtime/internal/hostmem"
-	"github.com/offcc/offcc/runtime/internal/trace"
+	"github.com/offcc/offcc/runtime/internal/tools/trace"
 )
 
 func init() {

@@ -170,7 +170,7 @@ enum { LATEST_ARGUMENTS_VERSION = 3 };
 int32_t __tgt_target_kernel(void *location, int64_t device, int32_t teams, int32_t threads, void *region,
                             const struct kernel_arguments *a) {
   if (a->version > LATEST_ARGUMENTS_VERSION)
-    shim_die("a target region was compiled by a front end newer than LLVM 22: compile it with offcc");
+    shim_die("a target region was compiled by a front end newer than this runtime knows: compile it with offcc");
   struct shim_target target = {location, device, region, a->trip_count, {teams}, {threads}};
   if (a->version >= 2) {
     for (int i = 1; i < 3; i++)

@@ -55,8 +55,8 @@ static void flush_if_free(FILE *stream) {
 }
 
 // Fortran's units have buffers of their own, which _exit would lose. The public
-// ways to flush them all either exit or are seldom linked in, so this is flang
-// 22's ExternalFileUnit::FlushAll. Other programs lack it.
+// ways to flush them all either exit or are seldom linked in, so this is flang's
+// ExternalFileUnit::FlushAll. Other programs lack it.
 __attribute__((weak)) void flush_all_units(void *error_handler) __asm__(
     "_ZN7Fortran7runtime2io16ExternalFileUnit8FlushAllERNS1_14IoErrorHandlerE");
 

@@ -22,15 +22,24 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/offcc/offcc/runtime/internal/choice"
+	"github.com/offcc/offcc/runtime/internal/core"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
+	"github.com/offcc/offcc/runtime/internal/library"
 	"github.com/offcc/offcc/runtime/internal/mapping"
 	"github.com/offcc/offcc/runtime/internal/omp"
 	"github.com/offcc/offcc/runtime/internal/output"
+	"github.com/offcc/offcc/runtime/internal/plain"
 	"github.com/offcc/offcc/runtime/internal/sancov"
+	"github.com/offcc/offcc/runtime/internal/tools"
 )
 
-// process is the one runtime of the process. goStart sets it before other calls.
-var process *omp.Runtime
+// The process has one core, under both layers. goStart sets these before other calls.
+var (
+	process *core.Runtime
+	openMP  *omp.Runtime
+	kernels plain.Runtime
+)
 
 func main() {}
 
@@ -38,7 +47,7 @@ func main() {}
 var (
 	_ [C.sizeof_struct_shim_item]byte   = [unsafe.Sizeof(mapping.Item{})]byte{}
 	_ [C.sizeof_struct_shim_target]byte = [unsafe.Sizeof(omp.Target{})]byte{}
-	_ [C.sizeof_struct_shim_launch]byte = [unsafe.Sizeof(omp.PlainLaunch{})]byte{}
+	_ [C.sizeof_struct_shim_launch]byte = [unsafe.Sizeof(plain.Launch{})]byte{}
 	_ [C.sizeof_struct_shim_row]byte    = [unsafe.Sizeof(omp.Row{})]byte{}
 )
 
@@ -83,9 +92,13 @@ func boolean(b bool) C.int {
 //export goStart
 func goStart() {
 	defer guard()
-	var err error
-	process, err = omp.New(os.Getenv, os.Stderr)
+	settings, err := choice.ParseSettings("", os.Getenv)
 	check(err)
+	all, err := tools.All(os.Stderr)
+	check(err)
+	openMP, err = omp.New(core.Config{Choice: settings, Tools: all, Output: output.Stdio()}, os.Getenv, os.Stderr)
+	check(err)
+	process, kernels = openMP.Core, plain.Runtime{Core: openMP.Core}
 }
 
 // goPrepareThread grows the calling thread's goroutine stack, once and for good.
@@ -114,13 +127,15 @@ func firstByte(b []byte) byte { return b[0] }
 //export goRegister
 func goRegister(descriptor, legacyBegin, legacyEnd unsafe.Pointer, inProgram C.int) {
 	defer guard()
-	check(process.Register(hostmem.Addr(descriptor), omp.Span{Begin: hostmem.Addr(legacyBegin), End: hostmem.Addr(legacyEnd)}, inProgram != 0))
+	lib, err := library.Read(hostmem.Addr(descriptor), library.Span{Begin: hostmem.Addr(legacyBegin), End: hostmem.Addr(legacyEnd)}, inProgram != 0)
+	check(err)
+	check(process.Register(lib))
 }
 
 //export goRequire
 func goRequire(flags C.uint64_t) {
 	defer guard()
-	check(process.Require(omp.Requirements(flags)))
+	check(process.Require(library.Requirements(flags)))
 }
 
 //export goUnregister
@@ -144,7 +159,7 @@ func items(first *C.struct_shim_item, count C.size_t) []mapping.Item {
 //export goData
 func goData(op C.int, location unsafe.Pointer, device C.int64_t, first *C.struct_shim_item, count C.size_t) C.int {
 	defer guard()
-	done, err := process.Data(omp.DataOp(op), hostmem.Location(location), omp.DeviceNumber(device), items(first, count))
+	done, err := openMP.Data(omp.DataOp(op), hostmem.Location(location), omp.DeviceNumber(device), items(first, count))
 	check(err)
 	return boolean(done)
 }
@@ -152,7 +167,7 @@ func goData(op C.int, location unsafe.Pointer, device C.int64_t, first *C.struct
 //export goRun
 func goRun(target *C.struct_shim_target, first *C.struct_shim_item, count C.size_t) C.int {
 	defer guard()
-	ran, err := process.Run((*omp.Target)(unsafe.Pointer(target)), items(first, count))
+	ran, err := openMP.Run((*omp.Target)(unsafe.Pointer(target)), items(first, count))
 	check(err)
 	return boolean(ran)
 }

@@ -41,7 +41,7 @@ static const char forked_child[] = "a process that was forked after its parent f
 
 int offcc_device_count(void) {
   int count;
-  return TRY(goTryDeviceCount(&count)) ? -1 : count;
+  return TRY(goPlainDeviceCount(&count)) ? -1 : count;
 }
 
 int offcc_find_kernel(const char *name, const offcc_kernel **kernel) {
@@ -62,37 +62,22 @@ int offcc_alloc(int device, size_t size, void **address) {
   if (!address)
     return refuse("offcc_alloc was given a null pointer");
   *address = NULL;
-  if (TRY(goRequireDevice(device)))
-    return -1;
-  return size > 0 ? TRY(goAlloc(device, size, address)) : 0;
+  return TRY(goPlainAlloc(device, size, address));
 }
 
 int offcc_free(int device, void *address) {
   SHIM_NOTE_CALLER();
-  if (TRY(goRequireDevice(device)))
-    return -1;
-  return address ? TRY(goFree(device, address)) : 0;
-}
-
-static int copy(int device, int destination_device, void *destination, int source_device, const void *source, size_t size) {
-  struct shim_row whole = {0, 0};
-  if (TRY(goRequireDevice(device)))
-    return -1;
-  if (size == 0)
-    return 0;
-  if (!destination || !source)
-    return refuse("a copy was given a null pointer");
-  return TRY(goCopy(destination_device, destination, source_device, (void *)source, size, &whole, 1));
+  return TRY(goPlainFree(device, (uintptr_t)address));
 }
 
 int offcc_copy_to_device(int device, void *destination, const void *source, size_t size) {
   SHIM_NOTE_CALLER();
-  return copy(device, device, destination, SHIM_INITIAL_DEVICE, source, size);
+  return TRY(goPlainCopy(device, true, (uintptr_t)destination, (uintptr_t)source, size));
 }
 
 int offcc_copy_from_device(int device, void *destination, const void *source, size_t size) {
   SHIM_NOTE_CALLER();
-  return copy(device, SHIM_INITIAL_DEVICE, destination, device, source, size);
+  return TRY(goPlainCopy(device, false, (uintptr_t)source, (uintptr_t)destination, size));
 }
 
 int offcc_launch(int device, const offcc_kernel *kernel, offcc_dim3 grid, offcc_dim3 block, size_t shared_bytes,

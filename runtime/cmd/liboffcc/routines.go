@@ -5,10 +5,13 @@ import "C"
 
 import (
 	"errors"
+	"fmt"
 	"runtime/cgo"
 	"sync"
 	"unsafe"
 
+	"github.com/offcc/offcc/runtime/internal/backend"
+	"github.com/offcc/offcc/runtime/internal/core"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
 	"github.com/offcc/offcc/runtime/internal/omp"
 )
@@ -28,7 +31,7 @@ func status(err error) C.int {
 // number gives a routine's device number. A named device that can't be used
 // ends the program here, since a routine's caller would not learn why.
 func number(device C.int) omp.DeviceNumber {
-	_, err := process.DeviceCount()
+	_, err := openMP.DeviceCount()
 	check(err)
 	return omp.DeviceNumber(device)
 }
@@ -45,7 +48,7 @@ func store[A ~uint64 | ~uintptr](result *unsafe.Pointer, addr A) {
 //export goDeviceCount
 func goDeviceCount() C.int {
 	defer guard()
-	count, err := process.DeviceCount()
+	count, err := openMP.DeviceCount()
 	check(err)
 	return C.int(count)
 }
@@ -56,7 +59,7 @@ var uids sync.Map
 //export goDeviceUID
 func goDeviceUID(device C.int) *C.char {
 	defer guard()
-	uid, err := process.DeviceUID(number(device))
+	uid, err := openMP.DeviceUID(number(device))
 	if err != nil {
 		return nil
 	}
@@ -67,13 +70,13 @@ func goDeviceUID(device C.int) *C.char {
 //export goDumpMappings
 func goDumpMappings() {
 	defer guard()
-	check(process.DumpMappings())
+	check(openMP.DumpMappings())
 }
 
 //export goAlloc
 func goAlloc(device C.int, size C.size_t, result *unsafe.Pointer) C.int {
 	defer guard()
-	addr, err := process.Alloc(number(device), uint64(size))
+	addr, err := openMP.Alloc(number(device), uint64(size))
 	store(result, addr)
 	return status(err)
 }
@@ -81,13 +84,13 @@ func goAlloc(device C.int, size C.size_t, result *unsafe.Pointer) C.int {
 //export goFree
 func goFree(device C.int, addr unsafe.Pointer) C.int {
 	defer guard()
-	return status(process.Free(pointer(device, addr)))
+	return status(openMP.Free(pointer(device, addr)))
 }
 
 //export goAllocShared
 func goAllocShared(device C.int, size C.size_t, result *unsafe.Pointer) C.int {
 	defer guard()
-	addr, err := process.AllocShared(number(device), uint64(size))
+	addr, err := openMP.AllocShared(number(device), uint64(size))
 	store(result, addr)
 	return status(err)
 }
@@ -95,27 +98,27 @@ func goAllocShared(device C.int, size C.size_t, result *unsafe.Pointer) C.int {
 //export goFreeShared
 func goFreeShared(addr unsafe.Pointer) C.int {
 	defer guard()
-	return status(process.FreeShared(hostmem.Addr(addr)))
+	return status(openMP.FreeShared(hostmem.Addr(addr)))
 }
 
 //export goCopy
 func goCopy(dstDevice C.int, dst unsafe.Pointer, srcDevice C.int, src unsafe.Pointer, size C.size_t, rows *C.struct_shim_row, count C.size_t) C.int {
 	defer guard()
 	list := unsafe.Slice((*omp.Row)(unsafe.Pointer(rows)), count)
-	return status(process.Copy(pointer(dstDevice, dst), pointer(srcDevice, src), uint64(size), list))
+	return status(openMP.Copy(pointer(dstDevice, dst), pointer(srcDevice, src), uint64(size), list))
 }
 
 //export goFill
 func goFill(device C.int, addr unsafe.Pointer, value C.int, size C.size_t) C.int {
 	defer guard()
-	return status(process.Fill(pointer(device, addr), byte(value), uint64(size)))
+	return status(openMP.Fill(pointer(device, addr), byte(value), uint64(size)))
 }
 
 //export goMappedPointer
 func goMappedPointer(device C.int, host unsafe.Pointer) C.uintptr_t {
 	defer guard()
-	addr, err := process.MappedPointer(number(device), hostmem.Addr(host))
-	if !errors.Is(err, omp.ErrBadDevice) {
+	addr, err := openMP.MappedPointer(number(device), hostmem.Addr(host))
+	if !errors.Is(err, core.ErrBadDevice) {
 		check(err)
 	}
 	return C.uintptr_t(addr)
@@ -124,38 +127,42 @@ func goMappedPointer(device C.int, host unsafe.Pointer) C.uintptr_t {
 //export goAccessible
 func goAccessible(device C.int, host unsafe.Pointer, size C.size_t) C.int {
 	defer guard()
-	accessible, err := process.Accessible(number(device), hostmem.Addr(host), uint64(size))
+	accessible, err := openMP.Accessible(number(device), hostmem.Addr(host), uint64(size))
 	return boolean(accessible && err == nil)
 }
 
 //export goAssociate
 func goAssociate(device C.int, host unsafe.Pointer, size C.size_t, addr unsafe.Pointer) C.int {
 	defer guard()
-	return status(process.Associate(hostmem.Addr(host), uint64(size), pointer(device, addr)))
+	return status(openMP.Associate(hostmem.Addr(host), uint64(size), pointer(device, addr)))
 }
 
 //export goDisassociate
 func goDisassociate(device C.int, host unsafe.Pointer) C.int {
 	defer guard()
-	return status(process.Disassociate(number(device), hostmem.Addr(host)))
+	return status(openMP.Disassociate(number(device), hostmem.Addr(host)))
 }
 
 //export goInteropInit
 func goInteropInit(location unsafe.Pointer, made *C.struct_shim_interop, withStream C.int) C.int {
 	defer guard()
-	interop, err := process.NewInterop(hostmem.Location(location), omp.DeviceNumber(made.device_number), withStream != 0)
+	interop, err := openMP.NewInterop(hostmem.Location(location), omp.DeviceNumber(made.device_number), withStream != 0)
 	check(err)
 	if interop == nil {
 		return 0
 	}
 	made.handle = C.uintptr_t(cgo.NewHandle(interop))
-	switch interop.Info.Backend {
-	case "cuda":
-		made.vendor = C.SHIM_NVIDIA
-	case "hsa":
-		made.vendor = C.SHIM_AMD
-	}
 	native := interop.Native
+	switch native.API {
+	case backend.NoAPI:
+		made.vendor = C.SHIM_NO_VENDOR
+	case backend.CUDADriver:
+		made.vendor = C.SHIM_NVIDIA
+	case backend.HSARuntime:
+		made.vendor = C.SHIM_AMD
+	default:
+		check(fmt.Errorf("interop does not know the device's API, number %d", native.API))
+	}
 	made.platform, made.device = C.uintptr_t(native.Platform), C.uintptr_t(native.Device)
 	made.context, made.stream = C.uintptr_t(native.Context), C.uintptr_t(native.Stream)
 	return 1
@@ -171,41 +178,4 @@ func goInteropWait(handle C.uintptr_t, destroy C.int) {
 	}
 	cgo.Handle(handle).Delete()
 	check(interop.Destroy())
-}
-
-//export goTryDeviceCount
-func goTryDeviceCount(result *C.int) C.int {
-	defer guard()
-	count, err := process.DeviceCount()
-	*result = C.int(count)
-	return status(err)
-}
-
-//export goRequireDevice
-func goRequireDevice(device C.int) C.int {
-	defer guard()
-	return status(process.RequireDevice(omp.DeviceNumber(device)))
-}
-
-//export goFindKernel
-func goFindKernel(name *C.char, result *unsafe.Pointer) C.int {
-	defer guard()
-	addr, err := process.FindKernel(C.GoString(name))
-	store(result, addr)
-	return status(err)
-}
-
-//export goFindGlobal
-func goFindGlobal(device C.int, name *C.char, result *unsafe.Pointer, resultSize *C.size_t) C.int {
-	defer guard()
-	addr, size, err := process.FindGlobal(omp.DeviceNumber(device), C.GoString(name))
-	store(result, addr)
-	*resultSize = C.size_t(size)
-	return status(err)
-}
-
-//export goLaunch
-func goLaunch(launch *C.struct_shim_launch) C.int {
-	defer guard()
-	return status(process.Launch((*omp.PlainLaunch)(unsafe.Pointer(launch))))
 }

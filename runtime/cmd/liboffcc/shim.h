@@ -26,7 +26,7 @@ struct shim_target {
   uint32_t shared_bytes;
 };
 
-// omp.PlainLaunch.
+// plain.Launch.
 struct shim_launch {
   int64_t device;
   const void *kernel;

@@ -1,12 +1,13 @@
 // Package backend is the interface between the runtime and each kind of device.
 //
-// Devices, modules and kernels are safe for concurrent use. A stream belongs
-// to one goroutine at a time, which may move between threads.
+// Devices, modules, kernels and events are safe for concurrent use. A stream
+// belongs to one goroutine at a time, which may move between threads.
 package backend
 
 import (
 	"errors"
-	"time"
+	"fmt"
+	"strings"
 
 	"github.com/offcc/offcc/internal/format/offload"
 )
@@ -26,8 +27,7 @@ type Info struct {
 	// ComputeUnits and ThreadsPerUnit give the number of resident threads.
 	ComputeUnits   uint32
 	ThreadsPerUnit uint32
-	// ClockHz is the rate of the steady clock that kernels read, or zero for
-	// the vendor's usual one: 100 MHz on AMDGPU and 1 GHz on NVPTX.
+	// ClockHz is the rate of the steady clock that kernels read.
 	ClockHz uint64
 	// UnifiedMemory says that kernels can follow host pointers.
 	UnifiedMemory bool
@@ -88,34 +88,44 @@ type KernelLimits struct {
 // Dim3 is a size in x, y and z, each at least 1.
 type Dim3 [3]uint32
 
-// A Launch is one run of a kernel.
-type Launch struct {
-	// Grid counts blocks, and Block the threads of each.
-	Grid, Block Dim3
-	// SharedBytes is dynamic shared memory, beyond the kernel's own.
-	SharedBytes uint32
-	// Args holds the explicit arguments, each at its natural alignment.
-	Args []byte
-	// Timed asks a stream that is a KernelTimer to time the kernel.
-	Timed bool
+// Text gives "64" or "8x8x1".
+func (d Dim3) Text() string {
+	if d[1] == 1 && d[2] == 1 {
+		return fmt.Sprint(d[0])
+	}
+	return fmt.Sprintf("%dx%dx%d", d[0], d[1], d[2])
 }
 
-// A KernelTimer is a stream whose device has a clock of its own.
-type KernelTimer interface {
-	// KernelTime gives how long the last timed launch ran. Call it after Sync.
-	KernelTime() (time.Duration, error)
+// ImageName names an image by its architecture.
+func ImageName(image *offload.Image) string {
+	switch {
+	case image.Arch == "":
+		arch, _, _ := strings.Cut(image.Triple, "-")
+		return arch
+	case image.Kind == offload.Cubin:
+		return image.Arch + " (cubin)"
+	}
+	return image.Arch
 }
 
-// A Stream runs work in order. A call may return before its work is done, so
-// the slices given to copies must stay valid and untouched until Sync. Launch
-// has finished with its argument when it returns.
-type Stream interface {
-	CopyToDevice(dst DeviceAddr, src []byte) error
-	CopyFromDevice(dst []byte, src DeviceAddr) error
-	CopyOnDevice(dst, src DeviceAddr, size uint64) error
-	Launch(kernel Kernel, launch *Launch) error
-	// Sync waits for all work, and reports the first failure.
-	Sync() error
-	// Release returns a synchronised stream to its pool.
-	Release()
+// An API is a vendor's own interface to a device.
+type API uint8
+
+// The interfaces.
+const (
+	NoAPI API = iota
+	CUDADriver
+	HSARuntime
+)
+
+// Native holds the handles by which a program's own code can use a device.
+// Those that its API lacks are zero.
+type Native struct {
+	API                               API
+	Platform, Device, Context, Stream uintptr
+}
+
+// A NativeDevice has a vendor's API beneath it.
+type NativeDevice interface {
+	Native() Native
 }

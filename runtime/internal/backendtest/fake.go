@@ -1,13 +1,13 @@
-// Package backendtest is a device for tests of the layers above the back ends.
+// Package backendtest has a device for tests of the layers above the back ends,
+// and the suite that the streams of every back end pass.
 //
-// It is stricter than a GPU: queued work runs only at Sync, new memory is
-// poisoned, and a copy outside a live allocation fails. Kernels are Go
-// functions. It is safe for concurrent use.
+// The device is stricter than a GPU: queued work runs only when something waits
+// for it, new memory is poisoned, and a copy outside a live allocation fails.
+// Kernels are Go functions. It is safe for concurrent use.
 package backendtest
 
 import (
 	"fmt"
-	"runtime"
 	"sync"
 	"syscall"
 	"testing"
@@ -19,6 +19,9 @@ import (
 
 // Poison fills new device memory.
 const Poison = 0xEE
+
+// ClockHz is the rate of every test device's clock.
+const ClockHz = 12345
 
 // A Kernel stands in for device code.
 type Kernel func(*backend.Launch) error
@@ -75,7 +78,11 @@ func HostMemory(t testing.TB, size int) hostmem.Addr {
 }
 
 // Info implements backend.Device.
-func (d *Device) Info() backend.Info { return d.Description }
+func (d *Device) Info() backend.Info {
+	info := d.Description
+	info.ClockHz = ClockHz
+	return info
+}
 
 // Rank implements backend.Device. It prefers a cubin.
 func (d *Device) Rank(image *offload.Image) (int, error) {
@@ -204,66 +211,4 @@ func (m *module) Unload() error {
 	}
 	m.device.count(&m.device.counts.Modules, -1)
 	return nil
-}
-
-// Stream implements backend.Device.
-func (d *Device) Stream() (backend.Stream, error) { return &stream{device: d}, nil }
-
-type stream struct {
-	device *Device
-	work   []func() error
-}
-
-func (s *stream) CopyToDevice(dst backend.DeviceAddr, src []byte) error {
-	s.device.count(&s.device.counts.ToDevice, 1)
-	s.work = append(s.work, func() error {
-		memory, err := s.device.Memory(dst, len(src))
-		copy(memory, src)
-		return err
-	})
-	return nil
-}
-
-func (s *stream) CopyFromDevice(dst []byte, src backend.DeviceAddr) error {
-	s.device.count(&s.device.counts.FromDevice, 1)
-	s.work = append(s.work, func() error {
-		memory, err := s.device.Memory(src, len(dst))
-		copy(dst, memory)
-		return err
-	})
-	return nil
-}
-
-func (s *stream) CopyOnDevice(dst, src backend.DeviceAddr, size uint64) error {
-	memory, err := s.device.Memory(src, int(size))
-	if err != nil {
-		return err
-	}
-	return s.CopyToDevice(dst, memory)
-}
-
-func (s *stream) Launch(kernel backend.Kernel, launch *backend.Launch) error {
-	snapshot := *launch
-	snapshot.Args = append([]byte(nil), launch.Args...)
-	s.work = append(s.work, func() error { return kernel.(Kernel)(&snapshot) })
-	return nil
-}
-
-func (s *stream) Sync() error {
-	work := s.work
-	s.work = nil
-	for _, do := range work {
-		// Let other goroutines meet the work in flight.
-		runtime.Gosched()
-		if err := do(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *stream) Release() {
-	if len(s.work) > 0 {
-		panic("a stream was released with work queued")
-	}
 }

@@ -30,15 +30,15 @@ type Settings struct {
 	EmulatedDevices int
 	// EmulatedArch, if set, is the only architecture that emulators take.
 	EmulatedArch string
-
-	kinds []kind
+	// Backends are tried in order.
+	Backends []Backend
 }
 
 // ParseSettings reads the environment. A device that is not empty overrides
 // OFFCC_DEVICE.
 func ParseSettings(device string, getenv func(string) string) (*Settings, error) {
 	s := &Settings{Device: cmp.Or(device, getenv("OFFCC_DEVICE"), Auto), EmulatedDevices: 1,
-		EmulatedArch: getenv("OFFCC_EMU_ARCH"), kinds: allKinds()}
+		EmulatedArch: getenv("OFFCC_EMU_ARCH"), Backends: allBackends()}
 	if s.Device != Host && len(s.candidates()) == 0 {
 		source := "OFFCC_DEVICE"
 		if device != "" {
@@ -57,9 +57,9 @@ func ParseSettings(device string, getenv func(string) string) (*Settings, error)
 }
 
 // candidates lists the back ends that the settings allow.
-func (s *Settings) candidates() []kind {
-	return slices.DeleteFunc(slices.Clone(s.kinds), func(k kind) bool {
-		return k.name != s.Device && (s.Device != Auto || k.emulated) && (s.Device != Emu || !k.emulated)
+func (s *Settings) candidates() []Backend {
+	return slices.DeleteFunc(slices.Clone(s.Backends), func(k Backend) bool {
+		return k.Name != s.Device && (s.Device != Auto || k.Emulated) && (s.Device != Emu || !k.Emulated)
 	})
 }
 
@@ -73,7 +73,7 @@ func (s *Settings) Choose(libraries []Library, options backend.Options) ([]backe
 	failure := &Unavailable{settings: s, libraries: libraries, options: options}
 	for _, k := range s.candidates() {
 		// Loading a vendor's driver is slow, so only a report opens one in vain.
-		if !hasVendor(libraries, k.vendor) {
+		if !hasTriple(libraries, k.Triple) {
 			failure.attempts = append(failure.attempts, attempt{kind: k, skipped: true})
 			continue
 		}
@@ -86,9 +86,9 @@ func (s *Settings) Choose(libraries []Library, options backend.Options) ([]backe
 	return nil, failure
 }
 
-func hasVendor(libraries []Library, vendor string) bool {
+func hasTriple(libraries []Library, triple string) bool {
 	for _, library := range libraries {
-		if !slices.ContainsFunc(library, func(image *offload.Image) bool { return strings.HasPrefix(image.Triple, vendor) }) {
+		if !slices.ContainsFunc(library, func(image *offload.Image) bool { return strings.HasPrefix(image.Triple, triple) }) {
 			return false
 		}
 	}
@@ -97,16 +97,16 @@ func hasVendor(libraries []Library, vendor string) bool {
 
 // An attempt records why a back end gave no usable device.
 type attempt struct {
-	kind    kind
+	kind    Backend
 	skipped bool
 	// absent is the reason why it has no device at all.
 	absent   error
 	rejected []*Rejection
 }
 
-func (s *Settings) try(k kind, libraries []Library, options backend.Options) (usable []backend.Device, a attempt) {
+func (s *Settings) try(k Backend, libraries []Library, options backend.Options) (usable []backend.Device, a attempt) {
 	a.kind = k
-	devices, err := k.open(options)
+	devices, err := k.Open(options)
 	if err != nil {
 		a.absent = err
 		return nil, a
@@ -120,8 +120,8 @@ func (s *Settings) try(k kind, libraries []Library, options backend.Options) (us
 		}
 		usable = append(usable, device)
 	}
-	for k.emulated && len(usable) > 0 && len(usable) < s.EmulatedDevices {
-		more, err := k.open(options)
+	for k.Emulated && len(usable) > 0 && len(usable) < s.EmulatedDevices {
+		more, err := k.Open(options)
 		if err != nil {
 			a.absent = err
 			return nil, a
@@ -159,7 +159,7 @@ func (s *Settings) Images(device backend.Device, library Library) ([]*offload.Im
 		usable, ranks[image] = append(usable, image), rank
 	}
 	if len(usable) == 0 {
-		if isEmulator(&info) {
+		if info.Emulated {
 			rejection.device.Arch = cmp.Or(s.EmulatedArch, info.Arch)
 		}
 		return nil, rejection
@@ -168,15 +168,13 @@ func (s *Settings) Images(device backend.Device, library Library) ([]*offload.Im
 	return usable, nil
 }
 
-func isEmulator(info *backend.Info) bool { return strings.HasPrefix(info.Backend, Emu) }
-
 func (s *Settings) rank(device backend.Device, info *backend.Info, image *offload.Image) (int, error) {
 	if image.Manifest == nil {
 		return 0, errNotLinked
 	}
 	rank, err := device.Rank(image)
 	processor, _, _ := strings.Cut(image.Arch, ":")
-	if want := s.EmulatedArch; err == nil && isEmulator(info) && want != "" && want != image.Arch && want != processor {
+	if want := s.EmulatedArch; err == nil && info.Emulated && want != "" && want != image.Arch && want != processor {
 		return 0, fmt.Errorf("OFFCC_EMU_ARCH asks for %s", want)
 	}
 	return rank, err
@@ -193,12 +191,12 @@ type Probe struct {
 // ProbeGPUs asks each vendor's driver for its GPUs.
 func ProbeGPUs() []Probe {
 	var probes []Probe
-	for _, k := range allKinds() {
-		if !k.gpu {
+	for _, k := range allBackends() {
+		if !k.GPU {
 			continue
 		}
-		devices, err := k.open(backend.Options{})
-		probe := Probe{Backend: k.name, Err: err}
+		devices, err := k.Open(backend.Options{})
+		probe := Probe{Backend: k.Name, Err: err}
 		for _, device := range devices {
 			probe.Devices = append(probe.Devices, device.Info())
 			// The device has done no work, so closing it loses nothing.

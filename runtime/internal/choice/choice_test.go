@@ -28,13 +28,13 @@ func machine(t *testing.T, env map[string]string) (s *Settings, opened *[]string
 	}
 	opened = new([]string)
 	archs := map[string][]string{"cuda": {"sm_80", "sm_90"}, "cpu": {"x86_64"}, "emu:amdgcn": {"gfx90a"}, "emu:nvptx": {"sm_75"}}
-	for i := range s.kinds {
-		k := &s.kinds[i]
-		k.open = func(options backend.Options) (devices []backend.Device, err error) {
-			*opened = append(*opened, k.name)
-			for _, arch := range archs[k.name] {
+	for i := range s.Backends {
+		k := &s.Backends[i]
+		k.Open = func(options backend.Options) (devices []backend.Device, err error) {
+			*opened = append(*opened, k.Name)
+			for _, arch := range archs[k.Name] {
 				devices = append(devices, &backendtest.Device{Description: backend.Info{
-					Backend: k.name, Name: "Fake", Arch: arch, UnifiedMemory: options.UnifiedMemory && !k.gpu}})
+					Backend: k.Name, Name: "Fake", Arch: arch, Emulated: k.Emulated, UnifiedMemory: options.UnifiedMemory && !k.GPU}})
 			}
 			if devices == nil {
 				err = errors.New("no driver")
@@ -57,6 +57,7 @@ func TestChoose(t *testing.T) {
 		{nil, []Library{library("sm_75", "gfx90a", "x86_64")}, false, "cpu/x86_64"},
 		{nil, []Library{library("sm_90", "x86_64")}, true, "cpu/x86_64"},
 		{nil, []Library{library("sm_75", "gfx90a")}, false, ""},
+		{nil, []Library{{{Triple: "spirv64-intel", Arch: "x86_64", Manifest: new(offload.Manifest)}}}, false, ""},
 		{map[string]string{"OFFCC_DEVICE": "cuda"}, []Library{library("x86_64")}, false, ""},
 		{map[string]string{"OFFCC_DEVICE": "emu", "OFFCC_EMU_DEVICES": "2"}, []Library{library("sm_75", "sm_90")}, false, "emu:nvptx/sm_75 emu:nvptx/sm_75"},
 		{map[string]string{"OFFCC_DEVICE": "emu", "OFFCC_EMU_ARCH": "sm_75"}, []Library{library("gfx90a", "sm_75")}, false, "emu:nvptx/sm_75"},

@@ -8,7 +8,6 @@ import (
 
 	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/runtime/internal/backend"
-	"github.com/offcc/offcc/runtime/internal/engine"
 )
 
 var errNotLinked = errors.New("offcc did not link it")
@@ -22,7 +21,7 @@ type Rejection struct {
 }
 
 func (r *Rejection) add(image *offload.Image, reason error) {
-	r.reasons = append(r.reasons, fmt.Sprintf("image %s: %v", engine.ImageName(image), reason))
+	r.reasons = append(r.reasons, fmt.Sprintf("image %s: %v", backend.ImageName(image), reason))
 }
 
 // Notes gives the reasons and the fix, one a line, each starting with "\nnote: ".
@@ -38,7 +37,7 @@ func (r *Rejection) Notes() string {
 }
 
 func (r *Rejection) deviceName() string {
-	if isEmulator(&r.device) || r.device.Backend == "cpu" {
+	if r.device.Emulated || r.device.Backend == "cpu" {
 		return r.device.Backend
 	}
 	return fmt.Sprintf("%s (%s, %s)", r.device.Backend, r.device.Name, r.device.Arch)
@@ -64,7 +63,7 @@ func (u *Unavailable) Brief() string {
 	var reasons []string
 	for _, a := range u.attempts {
 		if a.absent != nil {
-			reasons = append(reasons, fmt.Sprintf("%s: %v", a.kind.name, a.absent))
+			reasons = append(reasons, fmt.Sprintf("%s: %v", a.kind.Name, a.absent))
 		}
 		for _, r := range a.rejected {
 			if r.needsImage {
@@ -96,7 +95,7 @@ func (u *Unavailable) Error() string {
 			_, a = u.settings.try(a.kind, u.libraries, u.options)
 		}
 		if a.absent != nil {
-			fmt.Fprintf(&b, "\nnote: %s: no device: %v", a.kind.name, a.absent)
+			fmt.Fprintf(&b, "\nnote: %s: no device: %v", a.kind.Name, a.absent)
 		}
 		for _, r := range a.rejected {
 			b.WriteString(r.Notes())
@@ -113,7 +112,7 @@ func (u *Unavailable) imageNames() string {
 	for _, library := range u.libraries {
 		var names []string
 		for _, image := range library {
-			names = append(names, engine.ImageName(image))
+			names = append(names, backend.ImageName(image))
 		}
 		lists = append(lists, strings.Join(names, ", "))
 	}
@@ -125,8 +124,8 @@ func (u *Unavailable) imageNames() string {
 
 // usableEmulator names an emulator that can run the program, or is empty.
 func (u *Unavailable) usableEmulator() string {
-	for _, k := range u.settings.kinds {
-		if !k.emulated || len(u.libraries) == 0 || !hasVendor(u.libraries, k.vendor) {
+	for _, k := range u.settings.Backends {
+		if !k.Emulated || len(u.libraries) == 0 || !hasTriple(u.libraries, k.Triple) {
 			continue
 		}
 		devices, _ := u.settings.try(k, u.libraries, u.options)
@@ -135,7 +134,7 @@ func (u *Unavailable) usableEmulator() string {
 			_ = device.Close()
 		}
 		if len(devices) > 0 {
-			return k.name
+			return k.Name
 		}
 	}
 	return ""

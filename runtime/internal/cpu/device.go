@@ -1,8 +1,8 @@
 // Package cpu is the back end that runs x86-64 images as native code, with
 // memory of its own. Kernels spread over the cores through libomp.
 //
-// Work is done by the time that a stream's method returns, so one stream serves
-// all callers. Everything is safe for concurrent use.
+// Work is done by the time that a stream's method returns, so streams are
+// always idle and events always done. Everything is safe for concurrent use.
 package cpu
 
 import (
@@ -31,7 +31,7 @@ func Open(options backend.Options) ([]backend.Device, error) {
 
 func (d *device) Info() backend.Info {
 	return backend.Info{Backend: "cpu", Name: "host CPU", Arch: "x86_64",
-		ComputeUnits: uint32(runtime.NumCPU()), ThreadsPerUnit: 1, UnifiedMemory: d.options.UnifiedMemory}
+		ComputeUnits: uint32(runtime.NumCPU()), ThreadsPerUnit: 1, ClockHz: 1e9, UnifiedMemory: d.options.UnifiedMemory}
 }
 
 func (d *device) Rank(image *offload.Image) (int, error) {
@@ -59,11 +59,11 @@ func (d *device) AllocHost(size uint64) (backend.HostBuffer, error) {
 
 func (d *device) FreeHost(buffer backend.HostBuffer) error { return d.Free(buffer.Addr) }
 
-func (d *device) Stream() (backend.Stream, error) { return stream{}, nil }
+func (d *device) Stream() (backend.Stream, error) { return stream{d}, nil }
 
 func (d *device) Close() error { return d.memory.close() }
 
-type stream struct{}
+type stream struct{ device *device }
 
 func (stream) CopyToDevice(dst backend.DeviceAddr, src []byte) error {
 	copy(hostmem.Addr(dst).Bytes(uint64(len(src))), src)
@@ -86,6 +86,24 @@ func (stream) Launch(k backend.Kernel, launch *backend.Launch) error {
 	}
 	return function.call(launch.Args)
 }
+
+func (stream) Fill(dst backend.DeviceAddr, value byte, size uint64) error {
+	backend.FillBytes(hostmem.Addr(dst).Bytes(size), value)
+	return nil
+}
+
+func (s stream) Record() (backend.Event, error) {
+	event := backend.NewHostEvent(s.device)
+	event.Complete(nil)
+	return event, nil
+}
+
+func (s stream) Wait(event backend.Event) error {
+	_, err := backend.HostEventOf(s.device, event)
+	return err
+}
+
+func (stream) Query() (bool, error) { return true, nil }
 
 func (stream) Sync() error { return nil }
 

@@ -15,13 +15,15 @@ import (
 	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/internal/testing/testtool"
 	"github.com/offcc/offcc/runtime/internal/backend"
+	emulator "github.com/offcc/offcc/runtime/internal/emu/nvptx"
 	"github.com/offcc/offcc/runtime/internal/standin"
 	"github.com/offcc/offcc/runtime/internal/standin/drivertest"
 )
 
 var under = &drivertest.Backend{
-	Vendor: standin.CUDA,
-	GPU:    "sm_90",
+	Vendor:   standin.CUDA,
+	GPU:      "sm_90",
+	Emulator: emulator.New,
 	Open: func(library string, options backend.Options) ([]backend.Device, error) {
 		return open([]string{library}, options)
 	},
@@ -70,7 +72,7 @@ func TestOpenMakesNoContext(t *testing.T) {
 	server := under.Serve(t, standin.Config{GPUs: []string{"sm_86", "sm_120"}})
 	devices, err := under.Open(server.Library(), backend.Options{})
 	drivertest.Must(t, err)
-	want := backend.Info{Backend: "cuda", Name: "Stand-in sm_120", Arch: "sm_120", ComputeUnits: 2, ThreadsPerUnit: 1024}
+	want := backend.Info{Backend: "cuda", Name: "Stand-in sm_120", Arch: "sm_120", ComputeUnits: 2, ThreadsPerUnit: 1024, ClockHz: 1e9}
 	if got := devices[1].Info(); got != want {
 		t.Errorf("got %+v", got)
 	}

@@ -62,6 +62,7 @@ func newDevice(drv *driver, ordinal C.int, options backend.Options) (*device, er
 		Arch:           d.capability.String(),
 		ComputeUnits:   attribute(C.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
 		ThreadsPerUnit: attribute(C.CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+		ClockHz:        1e9, // %globaltimer counts nanoseconds
 		UnifiedMemory:  attribute(C.CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0,
 	}
 	if err != nil {
@@ -182,11 +183,11 @@ func (d *device) Close() error {
 	return first
 }
 
-// NativeHandles gives the CUdevice and the CUcontext, for OpenMP interop. CUDA
-// has no platform handle.
-func (d *device) NativeHandles() (platform, device, context uintptr) {
-	if d.activate() != nil {
-		return 0, 0, 0
+// Native gives the CUdevice and the CUcontext. CUDA has no platform handle.
+func (d *device) Native() backend.Native {
+	native := backend.Native{API: backend.CUDADriver}
+	if d.activate() == nil {
+		native.Device, native.Context = uintptr(d.handle), uintptr(unsafe.Pointer(d.context))
 	}
-	return 0, uintptr(d.handle), uintptr(unsafe.Pointer(d.context))
+	return native
 }

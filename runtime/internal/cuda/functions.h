@@ -44,9 +44,13 @@
   X(cuStreamCreate, (CUstream *stream, unsigned flags), (stream, flags))                                    \
   X(cuStreamDestroy_v2, (CUstream stream), (stream))                                                        \
   X(cuStreamSynchronize, (CUstream stream), (stream))                                                       \
+  X(cuStreamQuery, (CUstream stream), (stream))                                                             \
+  X(cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned flags), (stream, event, flags))            \
   X(cuEventCreate, (CUevent *event, unsigned flags), (event, flags))                                        \
   X(cuEventDestroy_v2, (CUevent event), (event))                                                            \
   X(cuEventRecord, (CUevent event, CUstream stream), (event, stream))                                       \
+  X(cuEventQuery, (CUevent event), (event))                                                                 \
+  X(cuEventSynchronize, (CUevent event), (event))                                                           \
   X(cuEventElapsedTime, (float *milliseconds, CUevent start, CUevent end), (milliseconds, start, end))      \
   X(cuMemcpyHtoDAsync_v2, (CUdeviceptr dst, const void *src, size_t size, CUstream stream),                 \
     (dst, src, size, stream))                                                                               \
@@ -54,6 +58,8 @@
     (dst, src, size, stream))                                                                               \
   X(cuMemcpyDtoDAsync_v2, (CUdeviceptr dst, CUdeviceptr src, size_t size, CUstream stream),                 \
     (dst, src, size, stream))                                                                               \
+  X(cuMemsetD8Async, (CUdeviceptr dst, unsigned char value, size_t size, CUstream stream),                  \
+    (dst, value, size, stream))                                                                             \
   X(cuLaunchKernel, (CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,  \
                      unsigned bz, unsigned shared, CUstream stream, void **params, void **extra),           \
     (function, gx, gy, gz, bx, by, bz, shared, stream, params, extra))

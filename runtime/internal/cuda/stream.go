@@ -66,7 +66,7 @@ func (s *stream) Release() {
 	d.idleStreams = append(d.idleStreams, s)
 }
 
-// NativeHandle gives the CUstream, for OpenMP interop.
+// NativeHandle gives the CUstream.
 func (s *stream) NativeHandle() uintptr {
 	s.lent = true
 	return uintptr(unsafe.Pointer(s.handle))
@@ -102,6 +102,15 @@ func (s *stream) CopyOnDevice(dst, src backend.DeviceAddr, size uint64) error {
 	d := s.device
 	s.busy = true
 	return d.check("cuMemcpyDtoDAsync", C.call_cuMemcpyDtoDAsync_v2(d.api, d.context, C.CUdeviceptr(dst), C.CUdeviceptr(src), C.size_t(size), s.handle))
+}
+
+func (s *stream) Fill(dst backend.DeviceAddr, value byte, size uint64) error {
+	if size == 0 {
+		return nil
+	}
+	d := s.device
+	s.busy = true
+	return d.check("cuMemsetD8Async", C.call_cuMemsetD8Async(d.api, d.context, C.CUdeviceptr(dst), C.uchar(value), C.size_t(size), s.handle))
 }
 
 func (s *stream) Launch(function backend.Kernel, launch *backend.Launch) error {
@@ -150,13 +159,29 @@ func (s *stream) launch(k *kernel, launch *backend.Launch) error {
 	return err
 }
 
+func (s *stream) Query() (bool, error) {
+	if !s.busy && !s.lent {
+		return true, nil
+	}
+	d := s.device
+	result := C.call_cuStreamQuery(d.api, d.context, s.handle)
+	if result == C.CUDA_ERROR_NOT_READY {
+		return false, nil
+	}
+	return true, s.settle("cuStreamQuery", result)
+}
+
 func (s *stream) Sync() error {
 	if !s.busy && !s.lent {
 		return nil
 	}
 	d := s.device
-	result := C.call_cuStreamSynchronize(d.api, d.context, s.handle)
+	return s.settle("cuStreamSynchronize", C.call_cuStreamSynchronize(d.api, d.context, s.handle))
+}
+
+// settle takes the result of a call that has found the stream idle or failed.
+func (s *stream) settle(call string, result C.CUresult) error {
 	s.busy = false
 	s.pinned.Unpin()
-	return d.check("cuStreamSynchronize", result)
+	return s.device.check(call, result)
 }

@@ -53,7 +53,7 @@ func Nanoseconds() uint64 { return uint64(time.Since(clockStart)) }
 // Memory gives the device's global memory.
 func (d *Device) Memory() *Memory { return d.memory }
 
-// Observe attaches a tool to later launches; nil detaches it.
+// Observe attaches a tool to later loads and launches.
 func (d *Device) Observe(observer Observer) { d.observer.Store(&observer) }
 
 // Info implements backend.Device.
@@ -70,9 +70,7 @@ func (d *Device) Rank(image *offload.Image) (int, error) { return d.isa.Rank(ima
 func (d *Device) Load(image *offload.Image) (backend.Module, error) {
 	module, err := d.isa.Load(d.memory, image)
 	if observer := d.observer.Load(); err == nil && observer != nil {
-		if debugger, ok := (*observer).(Debugger); ok {
-			debugger.Loaded(module, image)
-		}
+		(*observer).Loaded(module, image)
 	}
 	return module, err
 }

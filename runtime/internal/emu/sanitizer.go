@@ -8,13 +8,15 @@ const (
 	MaxAccessBytes = 32
 )
 
-// A Sanitizer is a Debugger that follows the memory model. It is told of a whole
-// instruction's accesses at once, and never through Observer.Access.
+// A Sanitizer is an Observer that also follows the memory model. It is told of
+// a whole instruction's accesses at once.
 type Sanitizer interface {
-	Debugger
+	Observer
 	// Accesses comes before the first lane's access.
 	Accesses(wave Inspector, batch *Batch) error
 	Signal(wave Inspector, signal Signal, lanes LaneMask)
+	// Barrier says that lanes have arrived at a barrier of their block.
+	Barrier(wave Inspector, lanes LaneMask)
 	// BarrierOpens says that the threads at a barrier go on. It is whole if it
 	// waited for every thread that has not ended.
 	BarrierOpens(whole bool)

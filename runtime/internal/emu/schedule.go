@@ -37,8 +37,6 @@ type run struct {
 	blocks    uint64
 	stepLimit uint64
 	observer  Observer
-	// debugger is the observer, if that is one.
-	debugger Debugger
 
 	next    atomic.Uint64
 	workers atomic.Int32
@@ -52,10 +50,8 @@ func (d *Device) Run(kernel Kernel, grid Grid, size backend.Dim3) error {
 		blocks: uint64(size[0]) * uint64(size[1]) * uint64(size[2])}
 	if observer := d.observer.Load(); observer != nil {
 		r.observer = *observer
-	}
-	if r.debugger, _ = r.observer.(Debugger); r.debugger != nil {
-		r.debugger.BeginLaunch(size)
-		defer r.debugger.EndLaunch()
+		r.observer.BeginLaunch(size)
+		defer r.observer.EndLaunch()
 	}
 	for range min(uint64(Cores()), r.blocks) - 1 {
 		r.addWorker()
@@ -118,8 +114,8 @@ func (r *run) work() {
 		}
 		if err := w.runBlock(); err != nil {
 			fault := w.locate(err)
-			if r.fail(fault); r.debugger != nil {
-				r.debugger.Faulted(w.waves[w.current], fault)
+			if r.fail(fault); r.observer != nil {
+				r.observer.Faulted(w.waves[w.current], fault)
 			}
 		}
 		if w.spinning != 0 {
@@ -183,7 +179,7 @@ func (w *worker) round(probing bool) (stuck bool, err error) {
 	live := w.live[:0]
 	for _, i := range w.live {
 		steps, status, spins, err := w.turn(i, probing)
-		for kept := 0; w.debugger != nil && kept < keptTurns && err == nil && status == Running && w.debugger.KeepsTurn(w.waves[i]); kept++ {
+		for kept := 0; w.observer != nil && kept < keptTurns && err == nil && status == Running && w.observer.KeepsTurn(w.waves[i]); kept++ {
 			_, status, _, err = w.turn(i, false)
 		}
 		if err != nil {

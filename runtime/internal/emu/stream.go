@@ -1,13 +1,14 @@
 package emu
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/offcc/offcc/runtime/internal/backend"
 )
 
 // A stream runs kernels in the background, as a GPU does, so that the host can
-// serve them meanwhile. Copies wait their turn only behind a kernel.
+// serve them meanwhile. Copies and fills on an idle stream are done at once.
 type stream struct {
 	device *Device
 	// tail is closed when the last queued work ends; nil means idle.
@@ -28,16 +29,26 @@ func (s *stream) enqueue(work func()) {
 	}()
 }
 
+// inOrder does work on memory now if the stream is idle, and never after a failure.
+func (s *stream) inOrder(work func()) {
+	if s.tail == nil {
+		work()
+		return
+	}
+	s.enqueue(func() {
+		if s.err == nil {
+			work()
+		}
+	})
+}
+
+// copy spares an idle stream the closure's allocation.
 func (s *stream) copy(dst, src []byte) {
 	if s.tail == nil {
 		copy(dst, src)
 		return
 	}
-	s.enqueue(func() {
-		if s.err == nil {
-			copy(dst, src)
-		}
-	})
+	s.inOrder(func() { copy(dst, src) })
 }
 
 func (s *stream) deviceBytes(op Op, addr backend.DeviceAddr, size uint64) ([]byte, error) {
@@ -72,6 +83,33 @@ func (s *stream) CopyOnDevice(dst, src backend.DeviceAddr, size uint64) error {
 		return err
 	}
 	return s.CopyToDevice(dst, from)
+}
+
+func (s *stream) Fill(dst backend.DeviceAddr, value byte, size uint64) error {
+	to, err := s.deviceBytes(Write, dst, size)
+	if err == nil {
+		s.inOrder(func() { backend.FillBytes(to, value) })
+	}
+	return err
+}
+
+func (s *stream) Record() (backend.Event, error) {
+	event := backend.NewHostEvent(s.device)
+	if s.tail == nil {
+		event.Complete(nil)
+	} else {
+		s.enqueue(func() { event.Complete(s.err) })
+	}
+	return event, nil
+}
+
+// Wait passes on the failure of the event's stream, whose results are missing.
+func (s *stream) Wait(event backend.Event) error {
+	awaited, err := backend.HostEventOf(s.device, event)
+	if err == nil {
+		s.enqueue(func() { s.err = cmp.Or(s.err, awaited.Sync()) })
+	}
+	return err
 }
 
 func (s *stream) Launch(k backend.Kernel, launch *backend.Launch) error {
@@ -114,6 +152,17 @@ func checkShape(kernel Kernel, launch *backend.Launch) error {
 		return fmt.Errorf("a grid of %v blocks is too large", launch.Grid)
 	}
 	return nil
+}
+
+func (s *stream) Query() (bool, error) {
+	if s.tail != nil {
+		select {
+		case <-s.tail:
+		default:
+			return false, nil
+		}
+	}
+	return true, s.Sync()
 }
 
 func (s *stream) Sync() error {

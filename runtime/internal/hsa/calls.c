@@ -139,16 +139,16 @@ static bool submit(gpu_state *gpu, hsa_queue_t *queue, const aql_packet *packet)
   return true;
 }
 
-bool offcc_hsa_dispatch(gpu_state *gpu, hsa_queue_t *queue, aql_packet packet, hsa_signal_t after, hsa_signal_t done) {
-  if (after.handle) {
-    // It needs no fence of its own: the dispatch acquires at system scope.
-    union {
-      hsa_barrier_and_packet_t fields;
-      aql_packet packet;
-    } barrier = {.fields = {.header = HSA_PACKET_TYPE_BARRIER_AND, .dep_signal = {after}}};
-    if (!submit(gpu, queue, &barrier.packet))
-      return false;
-  }
+// A barrier needs no fence of its own: each dispatch acquires at system scope.
+static aql_packet barrier_packet(hsa_signal_t first, hsa_signal_t second, hsa_signal_t done) {
+  union {
+    hsa_barrier_and_packet_t fields;
+    aql_packet packet;
+  } barrier = {.fields = {.header = HSA_PACKET_TYPE_BARRIER_AND, .dep_signal = {first, second}, .completion_signal = done}};
+  return barrier.packet;
+}
+
+static bool start(gpu_state *gpu, hsa_queue_t *queue, aql_packet packet, hsa_signal_t done) {
   begin(gpu, done);
   if (submit(gpu, queue, &packet))
     return true;
@@ -156,14 +156,37 @@ bool offcc_hsa_dispatch(gpu_state *gpu, hsa_queue_t *queue, aql_packet packet, h
   return false;
 }
 
-// A kernel that fails never completes its signal, hence the polling.
-void offcc_hsa_wait(gpu_state *gpu, hsa_signal_t done) {
-  hsa_signal_value_t value = 1;
-  while (value != 0 && !has_failed(gpu)) {
-    value = gpu->api->hsa_signal_wait_scacquire(done, HSA_SIGNAL_CONDITION_LT, 1, gpu->poll_ticks,
-                                                HSA_WAIT_STATE_BLOCKED);
-    if (value < 0) // how a copy reports failure
-      fail(gpu, HSA_STATUS_ERROR, 0, 0);
+bool offcc_hsa_dispatch(gpu_state *gpu, hsa_queue_t *queue, aql_packet packet, hsa_signal_t after, hsa_signal_t done) {
+  if (after.handle) {
+    const hsa_signal_t none = {0};
+    aql_packet barrier = barrier_packet(after, none, none);
+    if (!submit(gpu, queue, &barrier))
+      return false;
   }
-  end(gpu);
+  return start(gpu, queue, packet, done);
+}
+
+bool offcc_hsa_barrier(gpu_state *gpu, hsa_queue_t *queue, hsa_signal_t event, hsa_signal_t after, hsa_signal_t done) {
+  return start(gpu, queue, barrier_packet(event, after, done), done);
+}
+
+static bool has_ended(gpu_state *gpu, hsa_signal_value_t value) {
+  if (value < 0) // how a copy reports failure
+    fail(gpu, HSA_STATUS_ERROR, 0, 0);
+  return value == 0 || has_failed(gpu);
+}
+
+// A kernel that fails never completes its signal, hence the time limit.
+bool offcc_hsa_wait(gpu_state *gpu, hsa_signal_t done) {
+  return has_failed(gpu) || has_ended(gpu, gpu->api->hsa_signal_wait_scacquire(done, HSA_SIGNAL_CONDITION_LT, 1,
+                                                                               gpu->poll_ticks, HSA_WAIT_STATE_BLOCKED));
+}
+
+bool offcc_hsa_query(gpu_state *gpu, hsa_signal_t done) {
+  return has_ended(gpu, gpu->api->hsa_signal_load_scacquire(done));
+}
+
+void offcc_hsa_find_failed_copy(gpu_state *gpu, const hsa_signal_t *signals, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    has_ended(gpu, gpu->api->hsa_signal_load_relaxed(signals[i]));
 }

@@ -74,13 +74,19 @@ hsa_status_t offcc_hsa_unlock(const hsa_api *api, uint64_t host);
 hsa_status_t offcc_hsa_create_queue(gpu_state *gpu, uint32_t packets, hsa_queue_t **queue);
 
 // An operation starts once `after` is zero, if that is a signal, and takes `done`
-// from one to zero. Each that was accepted needs one offcc_hsa_wait.
+// from one to zero. Each that was accepted adds to `unfinished`.
 hsa_status_t offcc_hsa_copy(gpu_state *gpu, uint64_t dst, hsa_agent_t dst_agent, uint64_t src, hsa_agent_t src_agent,
                             size_t size, hsa_signal_t after, hsa_signal_t done);
-// The caller holds the queue's lock. It returns false if the GPU has failed.
+// For these two the caller holds the queue's lock. They return false if the GPU has failed.
 bool offcc_hsa_dispatch(gpu_state *gpu, hsa_queue_t *queue, aql_packet packet, hsa_signal_t after, hsa_signal_t done);
-// Returns when the operation has ended or the GPU has failed.
-void offcc_hsa_wait(gpu_state *gpu, hsa_signal_t done);
+// An operation that only waits, for `event` as well as for `after`.
+bool offcc_hsa_barrier(gpu_state *gpu, hsa_queue_t *queue, hsa_signal_t event, hsa_signal_t after, hsa_signal_t done);
+
+// These say whether an operation has ended or the GPU has failed. The first waits a while for that.
+bool offcc_hsa_wait(gpu_state *gpu, hsa_signal_t done);
+bool offcc_hsa_query(gpu_state *gpu, hsa_signal_t done);
+// Fails the GPU if one of the signals is a failed copy's.
+void offcc_hsa_find_failed_copy(gpu_state *gpu, const hsa_signal_t *signals, size_t count);
 
 #pragma GCC visibility pop
 

@@ -47,6 +47,27 @@ func (s *stream) CopyOnDevice(dst, src backend.DeviceAddr, size uint64) error {
 	return s.startCopy(uint64(dst), gpu, uint64(src), gpu, size)
 }
 
+// Fill copies a first piece from the host, and then doubles it on the device.
+// hsa_amd_memory_fill would not do: it takes only aligned words, and no signals.
+func (s *stream) Fill(dst backend.DeviceAddr, value byte, size uint64) error {
+	if size == 0 {
+		return nil
+	}
+	if err := s.makeRoom(); err != nil {
+		return err
+	}
+	filled := min(size, pieceBytes)
+	staged, err := s.take(&s.staging, int(filled), stagingBytes)
+	if err != nil {
+		return err
+	}
+	backend.FillBytes(staged, value)
+	for err = s.startTransfer(toDevice, address(staged), uint64(dst), filled); err == nil && filled < size; filled *= 2 {
+		err = s.CopyOnDevice(dst+backend.DeviceAddr(filled), dst, min(filled, size-filled))
+	}
+	return err
+}
+
 func (s *stream) transfer(way direction, host []byte, device uint64) error {
 	// An earlier download into the same memory has to arrive first.
 	for _, download := range s.downloads {
@@ -128,13 +149,16 @@ func (s *stream) startTransfer(way direction, host, device, size uint64) error {
 }
 
 func (s *stream) startCopy(dst uint64, dstAgent C.hsa_agent_t, src uint64, srcAgent C.hsa_agent_t, size uint64) error {
+	_, done := s.links()
+	return s.copySignalling(done, dst, dstAgent, src, srcAgent, size)
+}
+
+func (s *stream) copySignalling(done C.hsa_signal_t, dst uint64, dstAgent C.hsa_agent_t, src uint64, srcAgent C.hsa_agent_t, size uint64) error {
 	d := s.device
-	after, done := s.links()
-	status := C.offcc_hsa_copy(d.gpu, C.uint64_t(dst), dstAgent, C.uint64_t(src), srcAgent, C.size_t(size), after, done)
+	status := C.offcc_hsa_copy(d.gpu, C.uint64_t(dst), dstAgent, C.uint64_t(src), srcAgent, C.size_t(size), s.last(), done)
 	if err := d.check("hsa_amd_memory_async_copy", status); err != nil {
 		return err
 	}
-	s.pending++
-	s.afterKernel = false
+	s.pending, s.afterKernel = append(s.pending, done), false
 	return nil
 }

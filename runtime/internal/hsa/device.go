@@ -35,6 +35,10 @@ type device struct {
 	// A GPU may read whether a queue is profiled only as that starts, so timed launches have their own.
 	plainQueues, timedQueues queuePool
 	idleStreams              []*stream
+	// signals lists all that the device has made, and spareSignals those that are free.
+	signals, spareSignals []C.hsa_signal_t
+	// marker is allocated for the first event.
+	marker marker
 }
 
 func newDevice(sys *system, gpu *C.gpu_state, options backend.Options) (*device, error) {
@@ -62,6 +66,7 @@ func newDevice(sys *system, gpu *C.gpu_state, options backend.Options) (*device,
 		Arch:           d.target.String(),
 		ComputeUnits:   attribute(C.HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT),
 		ThreadsPerUnit: attribute(C.HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU) * attribute(C.HSA_AGENT_INFO_WAVEFRONT_SIZE),
+		ClockHz:        100e6, // unless the runtime knows better
 		UnifiedMemory:  sys.sharesMemory,
 	}
 	if err != nil {
@@ -73,7 +78,7 @@ func newDevice(sys *system, gpu *C.gpu_state, options backend.Options) (*device,
 		d.info.Name = C.GoString(&product[0])
 	}
 	var clockHz uint64
-	if sys.agentInfo(gpu.agent, C.HSA_AMD_AGENT_INFO_TIMESTAMP_FREQUENCY, unsafe.Pointer(&clockHz)) == nil {
+	if sys.agentInfo(gpu.agent, C.HSA_AMD_AGENT_INFO_TIMESTAMP_FREQUENCY, unsafe.Pointer(&clockHz)) == nil && clockHz != 0 {
 		d.info.ClockHz = clockHz
 	}
 	return d, d.findMemory()
@@ -133,10 +138,9 @@ func (d *device) findMemory() error {
 
 func (d *device) Info() backend.Info { return d.info }
 
-// NativeHandles gives the hsa_agent_t, for OpenMP interop. HSA has no platform
-// or context.
-func (d *device) NativeHandles() (platform, device, context uintptr) {
-	return 0, uintptr(d.gpu.agent.handle), 0
+// Native gives the hsa_agent_t. HSA has no platform or context.
+func (d *device) Native() backend.Native {
+	return backend.Native{API: backend.HSARuntime, Device: uintptr(d.gpu.agent.handle)}
 }
 
 func (d *device) Rank(image *offload.Image) (int, error) {
@@ -202,6 +206,13 @@ func (d *device) Close() error {
 	for _, s := range d.idleStreams {
 		errs = append(errs, s.destroy())
 	}
+	for _, signal := range d.signals {
+		errs = append(errs, d.check("hsa_signal_destroy", C.call_hsa_signal_destroy(d.api, signal)))
+	}
+	if d.marker.from != nil {
+		errs = append(errs, d.free(address(d.marker.from)))
+	}
 	d.plainQueues, d.timedQueues, d.idleStreams = queuePool{}, queuePool{}, nil
+	d.signals, d.spareSignals, d.marker = nil, nil, marker{}
 	return errors.Join(append(errs, d.memory.Close())...)
 }

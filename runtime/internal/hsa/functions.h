@@ -22,6 +22,9 @@
   X(hsa_amd_profiling_set_profiler_enabled, (hsa_queue_t *queue, int enable), (queue, enable))               \
   X(hsa_amd_profiling_get_dispatch_time, (hsa_agent_t agent, hsa_signal_t signal,                            \
                                           hsa_amd_profiling_dispatch_time_t *time), (agent, signal, time))   \
+  X(hsa_amd_profiling_async_copy_enable, (bool enable), (enable))                                            \
+  X(hsa_amd_profiling_get_async_copy_time, (hsa_signal_t signal, hsa_amd_profiling_async_copy_time_t *time), \
+    (signal, time))                                                                                          \
   X(hsa_code_object_reader_create_from_memory, (const void *code, size_t size,                               \
                                                 hsa_code_object_reader_t *reader), (code, size, reader))     \
   X(hsa_code_object_reader_destroy, (hsa_code_object_reader_t reader), (reader))                             \
@@ -61,6 +64,8 @@
   X(uint64_t, hsa_queue_load_read_index_scacquire, (const hsa_queue_t *))                                    \
   X(void, hsa_signal_store_screlease, (hsa_signal_t, hsa_signal_value_t))                                    \
   X(void, hsa_signal_silent_store_relaxed, (hsa_signal_t, hsa_signal_value_t))                               \
+  X(hsa_signal_value_t, hsa_signal_load_relaxed, (hsa_signal_t))                                             \
+  X(hsa_signal_value_t, hsa_signal_load_scacquire, (hsa_signal_t))                                           \
   X(hsa_signal_value_t, hsa_signal_wait_scacquire, (hsa_signal_t, hsa_signal_condition_t,                    \
                                                     hsa_signal_value_t, uint64_t, hsa_wait_state_t))
 

@@ -14,13 +14,15 @@ import (
 	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/driverlib"
+	"github.com/offcc/offcc/runtime/internal/emu/amdgcn"
 	"github.com/offcc/offcc/runtime/internal/standin"
 	"github.com/offcc/offcc/runtime/internal/standin/drivertest"
 )
 
 var under = &drivertest.Backend{
-	Vendor: standin.HSA,
-	GPU:    "gfx90a:sramecc+:xnack-",
+	Vendor:   standin.HSA,
+	GPU:      "gfx90a:sramecc+:xnack-",
+	Emulator: amdgcn.New,
 	Open: func(library string, options backend.Options) ([]backend.Device, error) {
 		sys, err := loadSystem([]string{library})
 		if err != nil {
@@ -197,4 +199,29 @@ func TestKernelsRunWithoutTheProfiler(t *testing.T) {
 	r.Expect(out, 1)
 	_, err := r.Queue.(backend.KernelTimer).KernelTime()
 	drivertest.WantError(t, err, "profiled")
+}
+
+// Only the failed copy's own signal shows the failure, and the waiters don't have that.
+func TestFailedCopyEndsWaitsOnOtherStreams(t *testing.T) {
+	for name, wait := range map[string]func(backend.Stream, backend.Event) error{
+		"stream": func(s backend.Stream, _ backend.Event) error { return s.Sync() },
+		"event":  func(_ backend.Stream, e backend.Event) error { return e.Sync() },
+		"query": func(s backend.Stream, _ backend.Event) (err error) {
+			for idle := false; !idle; {
+				idle, err = s.Query()
+			}
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := under.Rig(t, standin.Config{FailAtCopy: 1})
+			drivertest.Must(t, r.Queue.Fill(r.Buffer(4), 1, 4))
+			event, err := r.Queue.Record()
+			drivertest.Must(t, err)
+			other, err := r.Stream()
+			drivertest.Must(t, err)
+			drivertest.Must(t, other.Wait(event))
+			drivertest.WantError(t, wait(other, event), "the GPU has failed")
+		})
+	}
 }

@@ -61,6 +61,15 @@ func (d *device) takeQueue(timed bool) (*queue, error) {
 	return pool.queues[pool.next%len(pool.queues)], nil
 }
 
+func (s *stream) chooseQueue(timed bool) (err error) {
+	if s.queue == nil || s.queueIsTimed != timed {
+		s.queue, err = s.device.takeQueue(timed)
+		// The barrier bit can't wait for a kernel in another queue.
+		s.queueIsTimed, s.afterKernel = timed, false
+	}
+	return err
+}
+
 func (s *stream) Launch(function backend.Kernel, launch *backend.Launch) error {
 	k, ok := function.(*kernel)
 	if !ok || k.device != s.device {
@@ -86,17 +95,13 @@ func (k *kernel) checkSizes(launch *backend.Launch) error {
 	return nil
 }
 
-func (s *stream) launch(k *kernel, launch *backend.Launch) (err error) {
+func (s *stream) launch(k *kernel, launch *backend.Launch) error {
 	d := s.device
 	if err := k.checkSizes(launch); err != nil {
 		return err
 	}
-	if s.queue == nil || s.queueIsTimed != launch.Timed {
-		if s.queue, err = d.takeQueue(launch.Timed); err != nil {
-			return err
-		}
-		// The barrier bit can't wait for a kernel in another queue.
-		s.queueIsTimed, s.afterKernel = launch.Timed, false
+	if err := s.chooseQueue(launch.Timed); err != nil {
+		return err
 	}
 	if err := s.makeRoom(); err != nil {
 		return err
@@ -131,8 +136,7 @@ func (s *stream) launch(k *kernel, launch *backend.Launch) (err error) {
 	if !accepted {
 		return s.Sync()
 	}
-	s.pending++
-	s.afterKernel = true
+	s.pending, s.afterKernel = append(s.pending, done), true
 	if launch.Timed {
 		s.startTimer(done)
 	}

@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"errors"
+	"sync/atomic"
 
 	"github.com/offcc/offcc/runtime/internal/backend"
 )
@@ -15,13 +16,15 @@ const maxPending = 64
 // A stream is a chain of operations, each waiting for the one before.
 type stream struct {
 	device *device
-	// queue is chosen at the first launch, and again as launches start or cease to be timed.
+	// queue is chosen at the first packet, and again as launches start or cease to be timed.
 	queue        *queue
 	queueIsTimed bool
 	timer        timer
-	// The first pending signals belong to the operations in flight, in order.
-	signals []C.hsa_signal_t
-	pending int
+	// pending has the signals of the operations in flight, in order. Operation
+	// i uses signals[i], unless it is an event.
+	pending, signals []C.hsa_signal_t
+	// held are the events that those operations complete or wait for.
+	held []*event
 	// afterKernel says that the last operation in flight is a dispatch.
 	afterKernel bool
 
@@ -59,27 +62,29 @@ func (s *stream) Release() {
 // synchronise, which frees the scratch memory, so it comes before any take.
 func (s *stream) makeRoom() error {
 	d := s.device
-	if s.pending == maxPending || d.failure() != nil {
+	if len(s.pending) == maxPending || d.failure() != nil {
 		return s.Sync()
 	}
-	if s.pending < len(s.signals) {
+	if len(s.pending) < len(s.signals) {
 		return nil
 	}
-	var signal C.hsa_signal_t
-	if err := d.check("hsa_signal_create", C.call_hsa_signal_create(d.api, 0, 0, nil, &signal)); err != nil {
-		return err
+	signal, err := d.takeSignal()
+	if err == nil {
+		s.signals = append(s.signals, signal)
 	}
-	s.signals = append(s.signals, signal)
-	return nil
+	return err
 }
 
-// links gives the next operation the signal to wait for, if any, and its own.
-func (s *stream) links() (after, done C.hsa_signal_t) {
-	if s.pending > 0 {
-		after = s.signals[s.pending-1]
+// last gives the signal that the next operation waits for, which is zero if there is none.
+func (s *stream) last() (signal C.hsa_signal_t) {
+	if n := len(s.pending); n > 0 {
+		signal = s.pending[n-1]
 	}
-	return after, s.signals[s.pending]
+	return signal
 }
+
+// links gives the next operation the signal to wait for, and its own.
+func (s *stream) links() (after, done C.hsa_signal_t) { return s.last(), s.signals[len(s.pending)] }
 
 // scratchAlign suits kernel arguments and DMA engines alike.
 const scratchAlign = 256
@@ -116,12 +121,20 @@ func (s *stream) release(from *scratch) error {
 	return s.device.free(address(buffer))
 }
 
+func (s *stream) Query() (bool, error) {
+	if len(s.pending) > 0 && !s.device.hasEnded(s.last()) {
+		return false, nil
+	}
+	return true, s.Sync()
+}
+
 func (s *stream) Sync() error {
 	d := s.device
-	// In order, because what follows a failed copy never ends.
-	for _, signal := range s.signals[:s.pending] {
-		C.offcc_hsa_wait(d.gpu, signal)
+	// In order, which finds a failed copy at once.
+	for _, signal := range s.pending {
+		d.await(signal)
 	}
+	atomic.AddUint32((*uint32)(&d.gpu.unfinished), -uint32(len(s.pending)))
 	err := d.failure()
 	s.stopTimer(err)
 	if err == nil {
@@ -129,17 +142,14 @@ func (s *stream) Sync() error {
 			copy(download.dst, download.staged)
 		}
 	}
+	for _, e := range s.held {
+		e.drop()
+	}
 	clear(s.downloads)
-	s.downloads = s.downloads[:0]
-	s.pending, s.afterKernel, s.kernargs.used, s.staging.used = 0, false, 0, 0
+	clear(s.held)
+	s.downloads, s.held, s.pending = s.downloads[:0], s.held[:0], s.pending[:0]
+	s.afterKernel, s.kernargs.used, s.staging.used = false, 0, 0
 	return err
 }
 
-func (s *stream) destroy() error {
-	d := s.device
-	errs := []error{s.release(&s.kernargs), s.release(&s.staging)}
-	for _, signal := range s.signals {
-		errs = append(errs, d.check("hsa_signal_destroy", C.call_hsa_signal_destroy(d.api, signal)))
-	}
-	return errors.Join(errs...)
-}
+func (s *stream) destroy() error { return errors.Join(s.release(&s.kernargs), s.release(&s.staging)) }

@@ -49,6 +49,11 @@ func (s *stream) KernelTime() (time.Duration, error) {
 	case t.times.start == 0 || t.times.end < t.times.start:
 		return 0, errNotProfiled
 	default:
-		return time.Duration(float64(t.times.end-t.times.start) * float64(time.Second) / float64(s.device.ticksPerSecond)), nil
+		return s.device.between(t.times.start, t.times.end), nil
 	}
+}
+
+// between gives the time from one reading of the system clock to another.
+func (sys *system) between(start, end C.uint64_t) time.Duration {
+	return time.Duration(float64(int64(end-start)) * float64(time.Second) / float64(sys.ticksPerSecond))
 }

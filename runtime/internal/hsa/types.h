@@ -3,6 +3,7 @@
 #ifndef OFFCC_HSA_TYPES_H
 #define OFFCC_HSA_TYPES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -130,6 +131,11 @@ typedef struct {
   uint64_t start;
   uint64_t end;
 } hsa_amd_profiling_dispatch_time_t;
+
+typedef struct {
+  uint64_t start;
+  uint64_t end;
+} hsa_amd_profiling_async_copy_time_t;
 
 // The second member is a union, and each of its forms starts with the agent.
 typedef struct {

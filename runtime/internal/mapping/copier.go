@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/offcc/offcc/runtime/internal/engine"
+	"github.com/offcc/offcc/runtime/internal/core"
+	"github.com/offcc/offcc/runtime/internal/hook"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
 )
 
@@ -94,7 +95,7 @@ func (c *copier) collectAttachments() {
 	}
 }
 
-func (c *copier) copyAll(q *engine.Queue) error {
+func (c *copier) copyAll(q *core.Queue) error {
 	c.buffer = c.buffer[:0]
 	var err error
 	for i := 0; i < len(c.copies) && err == nil; i++ {
@@ -130,7 +131,7 @@ func (c *copier) copyAll(q *engine.Queue) error {
 }
 
 // startAround starts the copy of a range that has attachments.
-func (c *copier) startAround(q *engine.Queue, t *transfer) error {
+func (c *copier) startAround(q *core.Queue, t *transfer) error {
 	if int(t.end-t.begin)/len(t.attached) <= splitBytes {
 		t.staged = c.stage(t, t.begin, t.end)
 		return t.move(q, t.begin, t.staged)
@@ -190,9 +191,9 @@ func (t *transfer) stretches(yield func(begin, end hostmem.Addr) bool) {
 }
 
 // move starts the copy between data and the device's counterpart of host.
-func (t *transfer) move(q *engine.Queue, host hostmem.Addr, data []byte) error {
+func (t *transfer) move(q *core.Queue, host hostmem.Addr, data []byte) error {
 	addr := t.entry.translate(host)
-	variable := engine.Variable{Host: host, Name: t.name}
+	variable := hook.Variable{Host: host, Name: t.name}
 	if t.direction == toDevice {
 		return q.CopyToDevice(addr, data, variable)
 	}

@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	"github.com/offcc/offcc/runtime/internal/backend"
-	"github.com/offcc/offcc/runtime/internal/engine"
+	"github.com/offcc/offcc/runtime/internal/core"
+	"github.com/offcc/offcc/runtime/internal/hook"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
 )
 
@@ -21,7 +22,7 @@ var (
 // nothing once its buffers have grown. A failed directive is not undone.
 type Directive struct {
 	Table *Table
-	Queue *engine.Queue
+	Queue *core.Queue
 
 	// found has each item's entry, or nil. A region pins them.
 	found   []*entry
@@ -34,7 +35,7 @@ type Directive struct {
 type allocation struct {
 	addr     backend.DeviceAddr
 	size     uint64
-	variable engine.Variable
+	variable hook.Variable
 }
 
 // Enter maps the items of a data directive.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/offcc/offcc/runtime/internal/backend"
-	"github.com/offcc/offcc/runtime/internal/engine"
+	"github.com/offcc/offcc/runtime/internal/hook"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
 )
 
@@ -75,7 +75,7 @@ func (it *Item) origin() hostmem.Addr {
 }
 
 // Variable gives the item's identity in events.
-func (it *Item) Variable() engine.Variable { return engine.Variable{Host: it.Begin, Name: it.Name} }
+func (it *Item) Variable() hook.Variable { return hook.Variable{Host: it.Begin, Name: it.Name} }
 
 func (it *Item) String() string { return describe(it.Name, it.Begin, it.Size) }
 

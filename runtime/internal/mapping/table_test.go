@@ -11,8 +11,8 @@ import (
 
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/backendtest"
+	"github.com/offcc/offcc/runtime/internal/core"
 	"github.com/offcc/offcc/runtime/internal/cpu"
-	"github.com/offcc/offcc/runtime/internal/engine"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
 )
 
@@ -26,7 +26,7 @@ type fixture struct {
 
 func newFixture(t *testing.T, unified bool) *fixture {
 	device := new(backendtest.Device)
-	queue := &engine.Queue{Device: engine.NewDevice(device, engine.Config{})}
+	queue := &core.Queue{Device: core.NewDevice(device, core.DeviceConfig{})}
 	return &fixture{&Directive{Table: NewTable(unified), Queue: queue}, t, device, backendtest.HostMemory(t, 4<<20)}
 }
 
@@ -248,7 +248,7 @@ func TestConcurrentRegionsLoseNoUpdate(t *testing.T) {
 	var group sync.WaitGroup
 	for thread := range threads {
 		group.Go(func() {
-			d := &Directive{Table: f.Table, Queue: &engine.Queue{Device: f.Queue.Device}}
+			d := &Directive{Table: f.Table, Queue: &core.Queue{Device: f.Queue.Device}}
 			for range rounds {
 				items := []Item{f.item(0, threads*8, To|From|KernelParam), f.item(thread*8, 8, To|From)}
 				err := d.EnterRegion(items)
@@ -305,7 +305,7 @@ func TestConcurrentMapsNeverSeeAnUnfinishedCopy(t *testing.T) {
 	var group sync.WaitGroup
 	for seed := range uint64(threads) {
 		group.Go(func() {
-			d, random := &Directive{Table: f.Table, Queue: &engine.Queue{Device: f.Queue.Device}}, rand.New(rand.NewPCG(seed, 0))
+			d, random := &Directive{Table: f.Table, Queue: &core.Queue{Device: f.Queue.Device}}, rand.New(rand.NewPCG(seed, 0))
 			for range rounds {
 				if err := nest(d, random, random.IntN(arrays)*size, size); err != nil {
 					t.Errorf("seed %d: %v", seed, err)
@@ -331,7 +331,7 @@ func BenchmarkLiveMappings(b *testing.B) {
 				if err != nil {
 					b.Skip(err)
 				}
-				d := &Directive{Table: NewTable(false), Queue: &engine.Queue{Device: engine.NewDevice(devices[0], engine.Config{})}}
+				d := &Directive{Table: NewTable(false), Queue: &core.Queue{Device: core.NewDevice(devices[0], core.DeviceConfig{})}}
 				items := make([]Item, 1)
 				for _, step := range []func([]Item) error{d.Enter, d.Exit} {
 					for i := range n {

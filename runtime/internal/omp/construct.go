@@ -1,36 +1,37 @@
 package omp
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/offcc/offcc/runtime/internal/backend"
-	"github.com/offcc/offcc/runtime/internal/engine"
+	"github.com/offcc/offcc/runtime/internal/core"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
 	"github.com/offcc/offcc/runtime/internal/mapping"
 )
 
 // A construct holds the buffers of one construct in progress. They are pooled.
 type construct struct {
-	queue     engine.Queue
+	queue     core.Queue
 	directive mapping.Directive
 	privates  privates
 	args      []uint64
 }
 
-func (r *Runtime) beginConstruct(d *device, location hostmem.Location) *construct {
+func (r *Runtime) beginConstruct(d *core.Device, location hostmem.Location) *construct {
 	c, ok := r.constructs.Get().(*construct)
 	if !ok {
 		c = new(construct)
 	}
-	c.queue.Device, c.queue.Location = d.Device, location
-	c.directive.Table, c.directive.Queue = d.table, &c.queue
+	c.queue.Device, c.queue.Location = d, location
+	c.directive.Table, c.directive.Queue = tableOf(d), &c.queue
 	return c
 }
 
 func (r *Runtime) endConstruct(c *construct, err error) error {
 	if err = c.queue.Finish(err); err != nil {
-		return fmt.Errorf("%s: %w", c.queue.Device, err)
+		return c.queue.Device.Blame(err)
 	}
 	r.constructs.Put(c)
 	return nil
@@ -88,42 +89,35 @@ func (r *Runtime) Run(t *Target, items []mapping.Item) (bool, error) {
 	if d == nil || err != nil {
 		return false, locate(err, t.Location, "")
 	}
-	found := p.regions[t.Region]
-	if found.kernel == nil {
-		return false, locate(found.missing(d), t.Location, found.name)
+	kernel, name, err := p.Kernel(t.Region)
+	if err != nil {
+		if errors.Is(err, core.ErrUnknownKernel) {
+			err = errors.New("the target region is in no entry table\nnote: link its program or library with offcc")
+		}
+		return false, locate(err, t.Location, name)
 	}
-	request := r.request(t)
+	wish := r.request(t)
 	c := r.beginConstruct(d, t.Location)
-	c.queue.Region = found.name
-	if err := r.endConstruct(c, c.run(found.kernel, &request, items)); err != nil {
-		return false, locate(err, t.Location, found.name)
+	c.queue.Region = name
+	if err := r.endConstruct(c, c.run(kernel, &wish, items)); err != nil {
+		return false, locate(err, t.Location, name)
 	}
 	return true, nil
 }
 
-func (found region) missing(d *device) error {
-	switch {
-	case found.module == nil:
-		return fmt.Errorf("the target region is in no entry table\nnote: link its program or library with offcc")
-	case found.module.unusable != nil:
-		return fmt.Errorf("can't run kernel %s: %w", found.name, found.module.unusable)
-	}
-	return fmt.Errorf("the image on %s has no kernel %s\nnote: the host and the device must compile the same target regions", d, found.name)
-}
-
-func (r *Runtime) request(t *Target) engine.Request {
-	request := engine.Request{DefaultTeams: r.teams, DefaultThreads: r.teamThreads, ThreadLimit: r.threadLimit,
+func (r *Runtime) request(t *Target) request {
+	wish := request{DefaultTeams: r.teams, DefaultThreads: r.teamThreads, ThreadLimit: r.threadLimit,
 		TripCount: t.TripCount, SharedBytes: t.SharedBytes}
 	for i := range t.Teams {
-		request.Teams[i], request.Threads[i] = uint32(max(t.Teams[i], 0)), uint32(max(t.Threads[i], 0))
+		wish.Teams[i], wish.Threads[i] = uint32(max(t.Teams[i], 0)), uint32(max(t.Threads[i], 0))
 	}
 	if t.Teams[0] < 0 {
-		request.Teams = backend.Dim3{1, 1, 1}
+		wish.Teams = backend.Dim3{1, 1, 1}
 	}
-	return request
+	return wish
 }
 
-func (c *construct) run(kernel *engine.Kernel, request *engine.Request, items []mapping.Item) error {
+func (c *construct) run(kernel *core.Kernel, wish *request, items []mapping.Item) error {
 	if err := c.directive.EnterRegion(items); err != nil {
 		return err
 	}
@@ -140,7 +134,13 @@ func (c *construct) run(kernel *engine.Kernel, request *engine.Request, items []
 			c.args = append(c.args, arg)
 		}
 	}
-	if err := c.queue.RunRegion(kernel, request, c.args); err != nil {
+	limits, err := kernel.Limits()
+	if err != nil {
+		return err
+	}
+	shape := core.Shape{SharedBytes: wish.SharedBytes}
+	shape.Grid, shape.Block = wish.geometry(kernel.Kernel, limits, &c.queue.Device.Info)
+	if err := c.queue.RunRegion(kernel, shape, c.args); err != nil {
 		return err
 	}
 	if err := c.privates.destroy(&c.queue); err != nil {

@@ -4,17 +4,16 @@ import (
 	"fmt"
 
 	"github.com/offcc/offcc/runtime/internal/backend"
-	"github.com/offcc/offcc/runtime/internal/engine"
+	"github.com/offcc/offcc/runtime/internal/core"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
 )
 
 // An Interop is the device's side of an OpenMP interoperability object. Like its
 // stream, it belongs to one thread at a time.
 type Interop struct {
-	Info   backend.Info
-	Native engine.Native
+	Native backend.Native
 
-	queue      engine.Queue
+	queue      core.Queue
 	withStream bool
 }
 
@@ -24,9 +23,9 @@ func (r *Runtime) NewInterop(location hostmem.Location, number DeviceNumber, wit
 	if d == nil || err != nil {
 		return nil, locate(err, location, "")
 	}
-	i := &Interop{Info: d.Info, queue: engine.Queue{Device: d.Device}, withStream: withStream}
+	i := &Interop{queue: core.Queue{Device: d}, withStream: withStream}
 	if i.Native, err = i.queue.Native(withStream); err != nil {
-		return nil, locate(fmt.Errorf("%s: %w", d, err), location, "")
+		return nil, locate(d.Blame(err), location, "")
 	}
 	return i, nil
 }

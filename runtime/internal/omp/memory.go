@@ -1,19 +1,16 @@
 package omp
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/offcc/offcc/runtime/internal/backend"
-	"github.com/offcc/offcc/runtime/internal/engine"
+	"github.com/offcc/offcc/runtime/internal/core"
+	"github.com/offcc/offcc/runtime/internal/hook"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
 	"github.com/offcc/offcc/runtime/internal/mapping"
 )
-
-// chunkBytes bounds the buffer of a fill, or of a copy between two devices.
-const chunkBytes = 4 << 20
 
 // ErrHost is returned for memory that the C library, not a device, must manage.
 var ErrHost = errors.New("the device is the host")
@@ -24,8 +21,8 @@ type Pointer struct {
 	Addr   uint64
 }
 
-// onDevice runs work on a device, and waits for it.
-func (r *Runtime) onDevice(number DeviceNumber, work func(*engine.Queue) error) error {
+// onDevice uses a device, and names it in any error.
+func (r *Runtime) onDevice(number DeviceNumber, use func(*core.Device) error) error {
 	d, err := r.device(number)
 	if err != nil {
 		return err
@@ -33,88 +30,46 @@ func (r *Runtime) onDevice(number DeviceNumber, work func(*engine.Queue) error) 
 	if d == nil {
 		return ErrHost
 	}
-	c := r.beginConstruct(d, 0)
-	return r.endConstruct(c, work(&c.queue))
+	return d.Blame(use(d))
 }
 
 // Alloc is omp_target_alloc.
 func (r *Runtime) Alloc(number DeviceNumber, size uint64) (addr backend.DeviceAddr, err error) {
-	err = r.onDevice(number, func(q *engine.Queue) error {
-		if addr, err = q.Alloc(size, engine.Variable{}); err != nil {
-			return fmt.Errorf("can't allocate %d bytes: %w", size, err)
-		}
-		return nil
+	err = r.onDevice(number, func(d *core.Device) error {
+		addr, err = d.Alloc(size)
+		return err
 	})
 	return addr, err
 }
 
 // Free is omp_target_free.
 func (r *Runtime) Free(p Pointer) error {
-	return r.onDevice(p.Device, func(q *engine.Queue) error {
-		return q.Free(backend.DeviceAddr(p.Addr), 0, engine.Variable{})
-	})
-}
-
-// sharedBuffers remembers what AllocShared has returned.
-type sharedBuffers struct {
-	mu      sync.Mutex
-	buffers map[hostmem.Addr]sharedBuffer
-}
-
-type sharedBuffer struct {
-	backend.HostBuffer
-	owner backend.Device
+	return r.onDevice(p.Device, func(d *core.Device) error { return d.Free(backend.DeviceAddr(p.Addr)) })
 }
 
 // AllocShared returns memory that the host and a device both address.
 func (r *Runtime) AllocShared(number DeviceNumber, size uint64) (addr hostmem.Addr, err error) {
-	err = r.onDevice(number, func(q *engine.Queue) error {
-		owner := q.Device.Backend
-		buffer, err := owner.AllocHost(size)
-		if err != nil {
-			return err
-		}
-		if hostmem.AddrOf(buffer.Bytes) != hostmem.Addr(buffer.Addr) {
-			return errors.Join(errors.New("it gives host memory an address of its own"), owner.FreeHost(buffer))
-		}
-		addr = hostmem.AddrOf(buffer.Bytes)
-		r.shared.mu.Lock()
-		defer r.shared.mu.Unlock()
-		if r.shared.buffers == nil {
-			r.shared.buffers = make(map[hostmem.Addr]sharedBuffer)
-		}
-		r.shared.buffers[addr] = sharedBuffer{buffer, owner}
-		return nil
+	err = r.onDevice(number, func(d *core.Device) error {
+		addr, err = d.AllocShared(size)
+		return err
 	})
 	return addr, err
 }
 
 // FreeShared undoes AllocShared. Memory that is not from there is the host's.
 func (r *Runtime) FreeShared(addr hostmem.Addr) error {
-	r.shared.mu.Lock()
-	buffer, ok := r.shared.buffers[addr]
-	delete(r.shared.buffers, addr)
-	r.shared.mu.Unlock()
-	if !ok {
-		return ErrHost
+	for _, d := range r.Core.OpenDevices() {
+		if found, err := d.FreeShared(addr); found {
+			return err
+		}
 	}
-	return buffer.owner.FreeHost(buffer.HostBuffer)
+	return ErrHost
 }
 
 // Accessible is omp_target_is_accessible.
 func (r *Runtime) Accessible(number DeviceNumber, addr hostmem.Addr, size uint64) (bool, error) {
 	d, err := r.device(number)
-	if d == nil || d.unified {
-		return err == nil, err
-	}
-	r.shared.mu.Lock()
-	defer r.shared.mu.Unlock()
-	for begin, buffer := range r.shared.buffers {
-		if have := uint64(len(buffer.Bytes)); buffer.owner == d.Backend && addr >= begin && size <= have && uint64(addr-begin) <= have-size {
-			return true, nil
-		}
-	}
-	return false, nil
+	return err == nil && (d == nil || d.Reaches(addr, size)), err
 }
 
 // A Row is one contiguous part of a copy, as offsets from its two pointers. Its
@@ -137,58 +92,31 @@ func (r *Runtime) Copy(dst, src Pointer, size uint64, rows []Row) error {
 		}
 		return nil
 	case to != nil && from != nil && to != from:
-		return r.copyBetween(dst, src, size, rows)
+		for i := 0; i < len(rows) && err == nil; i++ {
+			err = core.CopyBetween(to, backend.DeviceAddr(dst.Addr+rows[i].Dst), from, backend.DeviceAddr(src.Addr+rows[i].Src), size)
+		}
+		return err
 	}
-	number := dst.Device
-	if to == nil {
-		number = src.Device
-	}
-	return r.onDevice(number, func(q *engine.Queue) (err error) {
+	d := cmp.Or(to, from)
+	return d.Blame(d.Do(func(q *core.Queue) (err error) {
 		for i := 0; i < len(rows) && err == nil; i++ {
 			switch dst, src := dst.Addr+rows[i].Dst, src.Addr+rows[i].Src; {
 			case from == nil:
-				err = q.CopyToDevice(backend.DeviceAddr(dst), hostmem.Addr(src).Bytes(size), engine.Variable{Host: hostmem.Addr(src)})
+				err = q.CopyToDevice(backend.DeviceAddr(dst), hostmem.Addr(src).Bytes(size), hook.Variable{Host: hostmem.Addr(src)})
 			case to == nil:
-				err = q.CopyFromDevice(hostmem.Addr(dst).Bytes(size), backend.DeviceAddr(src), engine.Variable{Host: hostmem.Addr(dst)})
+				err = q.CopyFromDevice(hostmem.Addr(dst).Bytes(size), backend.DeviceAddr(src), hook.Variable{Host: hostmem.Addr(dst)})
 			default:
 				err = q.CopyOnDevice(backend.DeviceAddr(dst), backend.DeviceAddr(src), size)
 			}
 		}
 		return err
-	})
-}
-
-// copyBetween goes through the host.
-func (r *Runtime) copyBetween(dst, src Pointer, size uint64, rows []Row) error {
-	buffer := make([]byte, min(size, chunkBytes))
-	for _, row := range rows {
-		for done := uint64(0); done < size; done += chunkBytes {
-			chunk := buffer[:min(size-done, chunkBytes)]
-			err := r.onDevice(src.Device, func(q *engine.Queue) error {
-				return q.CopyFromDevice(chunk, backend.DeviceAddr(src.Addr+row.Src+done), engine.Variable{})
-			})
-			if err != nil {
-				return err
-			}
-			err = r.onDevice(dst.Device, func(q *engine.Queue) error {
-				return q.CopyToDevice(backend.DeviceAddr(dst.Addr+row.Dst+done), chunk, engine.Variable{})
-			})
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	}))
 }
 
 // Fill is omp_target_memset.
 func (r *Runtime) Fill(p Pointer, value byte, size uint64) error {
-	return r.onDevice(p.Device, func(q *engine.Queue) (err error) {
-		chunk := bytes.Repeat([]byte{value}, int(min(size, chunkBytes)))
-		for done := uint64(0); done < size && err == nil; done += chunkBytes {
-			err = q.CopyToDevice(backend.DeviceAddr(p.Addr+done), chunk[:min(size-done, chunkBytes)], engine.Variable{})
-		}
-		return err
+	return r.onDevice(p.Device, func(d *core.Device) error {
+		return d.Do(func(q *core.Queue) error { return q.Fill(backend.DeviceAddr(p.Addr), value, size) })
 	})
 }
 
@@ -201,8 +129,8 @@ func (r *Runtime) table(number DeviceNumber) (*mapping.Table, error) {
 	if d == nil {
 		return nil, ErrHost
 	}
-	_, err = r.load(d)
-	return d.table, err
+	_, err = r.Core.Program(d)
+	return tableOf(d), err
 }
 
 // MappedPointer is omp_get_mapped_ptr. It gives zero for what is not mapped.
@@ -238,12 +166,12 @@ func (r *Runtime) Disassociate(number DeviceNumber, host hostmem.Addr) error {
 
 // DumpMappings prints every device's mapping table.
 func (r *Runtime) DumpMappings() error {
-	set, err := r.openDevices()
+	set, err := r.Core.Devices()
 	if err != nil {
 		return err
 	}
-	for _, d := range set.list {
-		for _, m := range d.table.Mappings() {
+	for _, d := range set.List {
+		for _, m := range tableOf(d).Mappings() {
 			count := fmt.Sprintf("refs=%d holds=%d", m.Refs, m.Holds)
 			if m.Fixed {
 				count = "refs=infinite"

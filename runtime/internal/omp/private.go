@@ -6,7 +6,8 @@ import (
 	"slices"
 
 	"github.com/offcc/offcc/runtime/internal/backend"
-	"github.com/offcc/offcc/runtime/internal/engine"
+	"github.com/offcc/offcc/runtime/internal/core"
+	"github.com/offcc/offcc/runtime/internal/hook"
 	"github.com/offcc/offcc/runtime/internal/hostmem"
 	"github.com/offcc/offcc/runtime/internal/mapping"
 )
@@ -42,7 +43,7 @@ func (s *privateSlot) host() hostmem.Addr {
 }
 
 // create allocates and fills the private variables, and sets their items' results.
-func (p *privates) create(q *engine.Queue, items []mapping.Item) (err error) {
+func (p *privates) create(q *core.Queue, items []mapping.Item) (err error) {
 	p.slots, p.size, p.addr = p.slots[:0], 0, 0
 	captures := false
 	for i := range items {
@@ -55,7 +56,7 @@ func (p *privates) create(q *engine.Queue, items []mapping.Item) (err error) {
 		return nil
 	}
 	packedSize := p.layOut(captures)
-	if p.addr, err = q.Alloc(max(p.size, 1), engine.Variable{}); err != nil {
+	if p.addr, err = q.Alloc(max(p.size, 1), hook.Variable{}); err != nil {
 		return fmt.Errorf("can't allocate %d bytes for private variables: %w", p.size, err)
 	}
 	p.packed = slices.Grow(p.packed[:0], int(packedSize))[:packedSize]
@@ -67,7 +68,7 @@ func (p *privates) create(q *engine.Queue, items []mapping.Item) (err error) {
 	if packedSize == 0 {
 		return nil
 	}
-	return q.CopyToDevice(p.addr, p.packed, engine.Variable{})
+	return q.CopyToDevice(p.addr, p.packed, hook.Variable{})
 }
 
 // layOut puts the packed variables first, and gives their size. Those that may
@@ -96,7 +97,7 @@ func (p *privates) place(s *privateSlot) {
 	p.size = s.offset + s.item.Size
 }
 
-func (p *privates) fill(q *engine.Queue, s *privateSlot, items []mapping.Item, captures bool) error {
+func (p *privates) fill(q *core.Queue, s *privateSlot, items []mapping.Item, captures bool) error {
 	it, host := s.item, s.host()
 	pointee := it.Result
 	addr := p.addr + backend.DeviceAddr(s.offset)
@@ -120,9 +121,9 @@ func (p *privates) fill(q *engine.Queue, s *privateSlot, items []mapping.Item, c
 	return nil
 }
 
-func (p *privates) destroy(q *engine.Queue) error {
+func (p *privates) destroy(q *core.Queue) error {
 	if p.addr == 0 {
 		return nil
 	}
-	return q.Free(p.addr, p.size, engine.Variable{})
+	return q.Free(p.addr, p.size, hook.Variable{})
 }

@@ -104,13 +104,18 @@ func cudaAPI() *api {
 		export("cuStreamCreate", needsContext, (*d).streamCreate),
 		export("cuStreamDestroy_v2", needsContext, (*d).streamDestroy),
 		export("cuStreamSynchronize", needsContext, (*d).streamSynchronize),
+		export("cuStreamQuery", needsContext, (*d).streamQuery),
+		export("cuStreamWaitEvent", needsContext, (*d).streamWaitEvent),
 		export("cuEventCreate", needsContext, (*d).eventCreate),
 		export("cuEventDestroy_v2", needsContext, (*d).eventDestroy),
 		export("cuEventRecord", needsContext, (*d).eventRecord),
+		export("cuEventQuery", needsContext, (*d).eventQuery),
+		export("cuEventSynchronize", needsContext, (*d).eventSynchronize),
 		export("cuEventElapsedTime", needsContext, (*d).eventElapsedTime),
 		export("cuMemcpyHtoDAsync_v2", needsContext, (*d).memcpyHtoDAsync),
 		export("cuMemcpyDtoHAsync_v2", needsContext, (*d).memcpyDtoHAsync),
 		export("cuMemcpyDtoDAsync_v2", needsContext, (*d).memcpyDtoDAsync),
+		export("cuMemsetD8Async", needsContext, (*d).memsetD8Async),
 		export("cuLaunchKernel", needsContext, (*d).launchKernel),
 	}}
 }

@@ -2,9 +2,14 @@ package standin
 
 import "time"
 
-type cudaEvent struct {
-	// stamp is zero until the stream has reached the event's last record.
-	stamp time.Time
+// A cudaEvent is its last record. Waits keep the one that they saw, so recording
+// or destroying the event does not change them.
+type cudaEvent struct{ *eventRecord }
+
+type eventRecord struct {
+	stream *cudaStream
+	op     *operation
+	stamp  time.Time
 }
 
 func (t *thread) withEvent(event handle, use func(*cudaEvent) cuResult) cuResult {
@@ -36,8 +41,39 @@ func (d *cudaDriver) eventDestroy(t *thread, event handle) cuResult {
 func (d *cudaDriver) eventRecord(t *thread, event, stream handle) cuResult {
 	return t.withEvent(event, func(e *cudaEvent) cuResult {
 		return t.withStream(stream, func(s *cudaStream) cuResult {
-			e.stamp = time.Time{}
-			return s.enqueue(nil, func(*thread) { e.stamp = time.Now() })
+			r := &eventRecord{stream: s}
+			result := s.enqueue(nil, func(*thread) { r.stamp = time.Now() })
+			r.op, e.eventRecord = s.last(), r
+			return result
+		})
+	})
+}
+
+// withRecord succeeds at once for an event that was never recorded, as the driver does.
+func (t *thread) withRecord(event handle, use func(*eventRecord) cuResult) cuResult {
+	return t.withEvent(event, func(e *cudaEvent) cuResult {
+		if e.eventRecord == nil {
+			return cuSuccess
+		}
+		return use(e.eventRecord)
+	})
+}
+
+func (d *cudaDriver) eventQuery(t *thread, event handle) cuResult {
+	return t.withRecord(event, func(r *eventRecord) cuResult { return r.stream.query(t, r.op) })
+}
+
+func (d *cudaDriver) eventSynchronize(t *thread, event handle) cuResult {
+	return t.withRecord(event, func(r *eventRecord) cuResult { return r.stream.runThrough(t, r.op) })
+}
+
+func (d *cudaDriver) streamWaitEvent(t *thread, stream, event handle, flags uint32) cuResult {
+	if flags != 0 {
+		return t.reject(cuInvalidValue, "the stand-in lacks the flags %#x", flags)
+	}
+	return t.withStream(stream, func(s *cudaStream) cuResult {
+		return t.withRecord(event, func(r *eventRecord) cuResult {
+			return s.enqueue(nil, func(t *thread) { r.stream.runThrough(t, r.op) })
 		})
 	})
 }
@@ -45,7 +81,10 @@ func (d *cudaDriver) eventRecord(t *thread, event, stream handle) cuResult {
 func (d *cudaDriver) eventElapsedTime(t *thread, out pointer, start, end handle) cuResult {
 	return t.withEvent(start, func(from *cudaEvent) cuResult {
 		return t.withEvent(end, func(to *cudaEvent) cuResult {
-			if from.stamp.IsZero() || to.stamp.IsZero() {
+			switch {
+			case from.eventRecord == nil || to.eventRecord == nil:
+				return t.reject(cuInvalidHandle, "an event has not been recorded")
+			case !from.op.ended || !to.op.ended:
 				return cuNotReady
 			}
 			store(t, out, float32(to.stamp.Sub(from.stamp).Seconds()*1000))

@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"bytes"
 	"errors"
 
 	"github.com/offcc/offcc/runtime/internal/backend"
@@ -51,17 +52,43 @@ func (d *cudaDriver) streamDestroy(t *thread, stream handle) cuResult {
 	})
 }
 
-func (d *cudaDriver) streamSynchronize(t *thread, stream handle) cuResult {
-	return t.withStream(stream, func(s *cudaStream) cuResult {
-		for len(s.queued) > 0 {
-			op := s.queued[0]
-			op.finish(t)
-			if len(s.queued) > 0 && s.queued[0] == op {
-				s.queued = s.queued[1:]
-			}
+// last gives the stream's last operation, or nil if it has ended.
+func (s *cudaStream) last() *operation {
+	if n := len(s.queued); n > 0 && !s.queued[n-1].ended {
+		return s.queued[n-1]
+	}
+	return nil
+}
+
+// runThrough runs the stream's work up to an operation, and no further.
+func (s *cudaStream) runThrough(t *thread, last *operation) cuResult {
+	for last != nil && !last.ended {
+		op := s.queued[0]
+		op.finish(t)
+		if len(s.queued) > 0 && s.queued[0] == op {
+			s.queued = s.queued[1:]
 		}
-		return s.context.failure
-	})
+	}
+	return s.context.failure
+}
+
+// query says whether an operation has ended.
+func (s *cudaStream) query(t *thread, op *operation) cuResult {
+	if op == nil || op.ended {
+		return cuSuccess
+	}
+	if op.isPolled() {
+		s.runThrough(t, op)
+	}
+	return cuNotReady
+}
+
+func (d *cudaDriver) streamQuery(t *thread, stream handle) cuResult {
+	return t.withStream(stream, func(s *cudaStream) cuResult { return s.query(t, s.last()) })
+}
+
+func (d *cudaDriver) streamSynchronize(t *thread, stream handle) cuResult {
+	return t.withStream(stream, func(s *cudaStream) cuResult { return s.runThrough(t, s.last()) })
 }
 
 // queueCopy checks a copy's ranges of device memory now, and again as it runs.
@@ -100,6 +127,10 @@ func (d *cudaDriver) memcpyDtoDAsync(t *thread, dst, src, size uint64, stream ha
 		return t.reject(cuInvalidValue, "the source and the destination overlap")
 	}
 	return t.queueCopy(stream, size, []uint64{dst, src}, 0, func(*thread) { copy(emu.Bytes(dst, size), emu.Bytes(src, size)) })
+}
+
+func (d *cudaDriver) memsetD8Async(t *thread, dst uint64, value uint8, size uint64, stream handle) cuResult {
+	return t.queueCopy(stream, size, []uint64{dst}, 0, func(*thread) { copy(emu.Bytes(dst, size), bytes.Repeat([]byte{value}, int(size))) })
 }
 
 func (d *cudaDriver) launchKernel(t *thread, function handle, gx, gy, gz, bx, by, bz, shared uint32, stream handle, params, extra pointer) cuResult {

@@ -43,6 +43,7 @@ type hsaDriver struct {
 	pools  map[handle]*hsaPool
 	// onEvent is the system event handler.
 	onEvent, eventData pointer
+	profilesCopies     bool
 
 	hostBlocks  map[uint64]*hostBlock
 	locks       map[pointer]*lock
@@ -87,6 +88,8 @@ func hsaAPI() *api {
 		export("hsa_signal_destroy", needsInit, (*d).signalDestroy),
 		export("hsa_signal_store_screlease", needsInit, (*d).signalStore),
 		export("hsa_signal_silent_store_relaxed", needsInit, (*d).signalSilentStore),
+		export("hsa_signal_load_relaxed", needsInit, (*d).signalLoad),
+		export("hsa_signal_load_scacquire", needsInit, (*d).signalLoadAcquire),
 		export("hsa_signal_wait_scacquire", needsInit, (*d).signalWait),
 		export("hsa_queue_create", needsInit, (*d).queueCreate),
 		export("hsa_queue_destroy", needsInit, (*d).queueDestroy),
@@ -94,6 +97,8 @@ func hsaAPI() *api {
 		export("hsa_queue_load_read_index_scacquire", needsInit, (*d).queueLoadReadIndex),
 		export("hsa_amd_profiling_set_profiler_enabled", needsInit, (*d).setProfilerEnabled),
 		export("hsa_amd_profiling_get_dispatch_time", needsInit, (*d).getDispatchTime),
+		export("hsa_amd_profiling_async_copy_enable", needsInit, (*d).asyncCopyEnable),
+		export("hsa_amd_profiling_get_async_copy_time", needsInit, (*d).getAsyncCopyTime),
 		export("hsa_code_object_reader_create_from_memory", needsInit, (*d).readerCreate),
 		export("hsa_code_object_reader_destroy", needsInit, (*d).readerDestroy),
 		export("hsa_executable_create_alt", needsInit, (*d).executableCreate),

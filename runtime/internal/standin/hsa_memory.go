@@ -210,14 +210,15 @@ func (d *hsaDriver) memoryAsyncCopy(t *thread, dst uint64, dstAgent handle, src 
 	if !valid(t) {
 		return hsaInvalidArgument
 	}
-	dependencies := words(t.read(list, 8*uint64(count)))
+	dependencies, profiled := words(t.read(list, 8*uint64(count))), d.profilesCopies
 	done.producer = engine.queue(append([]uint64{dst, src, uint64(completion)}, dependencies...), func(t *thread) {
 		if !d.await(t, dependencies) || engine.failed {
 			return
 		}
-		switch {
-		case !valid(t):
-			done.value = 0 // and so negative below
+		start := systemTicks()
+		switch engine.copied++; {
+		case !valid(t) || engine.copied == d.server.config.FailAtCopy:
+			done.value, engine.failed = 0, true // and so negative below
 		case dst >= lockOffset:
 			t.write(pointer(dst-lockOffset), emu.Bytes(src, size))
 		case src >= lockOffset:
@@ -225,7 +226,9 @@ func (d *hsaDriver) memoryAsyncCopy(t *thread, dst uint64, dstAgent handle, src 
 		default:
 			copy(emu.Bytes(dst, size), emu.Bytes(src, size))
 		}
-		done.value--
+		if done.value--; profiled {
+			done.stamps = &stamps{start: start, end: systemTicks()}
+		}
 	})
 	return hsaSuccess
 }

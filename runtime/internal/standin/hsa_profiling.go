@@ -2,7 +2,8 @@ package standin
 
 import "time"
 
-type dispatchStamps struct {
+type stamps struct {
+	// agent is nil for a copy.
 	agent      *agent
 	start, end uint64
 }
@@ -27,13 +28,30 @@ func (d *hsaDriver) setProfilerEnabled(t *thread, address pointer, enable uint32
 
 func (d *hsaDriver) getDispatchTime(t *thread, gpu, h handle, out pointer) hsaStatus {
 	s := d.signals[h]
-	if s == nil || s.stamps == nil || s.value != 0 {
+	if s == nil || s.stamps == nil || s.stamps.agent == nil || s.value != 0 {
 		return t.deny(hsaInvalidSignal, "%#x is not the signal of a finished dispatch on a profiled queue", h)
 	}
 	if s.stamps.agent.handle != gpu {
 		return t.deny(hsaInvalidAgent, "the dispatch did not run on agent %#x", gpu)
 	}
-	store(t, out, s.stamps.start)
-	store(t, out+8, s.stamps.end)
+	return s.stamps.store(t, out)
+}
+
+func (d *hsaDriver) asyncCopyEnable(_ *thread, enable uint8) hsaStatus {
+	d.profilesCopies = enable != 0
+	return hsaSuccess
+}
+
+func (d *hsaDriver) getAsyncCopyTime(t *thread, h handle, out pointer) hsaStatus {
+	s := d.signals[h]
+	if s == nil || s.stamps == nil || s.stamps.agent != nil || s.value != 0 {
+		return t.deny(hsaInvalidSignal, "%#x is not the signal of a finished copy that was profiled", h)
+	}
+	return s.stamps.store(t, out)
+}
+
+func (s *stamps) store(t *thread, out pointer) hsaStatus {
+	store(t, out, s.start)
+	store(t, out+8, s.end)
 	return hsaSuccess
 }

@@ -170,7 +170,7 @@ func (d *hsaDriver) accept(t *thread, q *hsaQueue, slot []byte) packet {
 			start := systemTicks()
 			d.dispatch(t, q, data)
 			if done != nil && q.profiled {
-				done.stamps = &dispatchStamps{q.agent, start, systemTicks()}
+				done.stamps = &stamps{q.agent, start, systemTicks()}
 			}
 		}
 		if done != nil && !q.agent.failed {

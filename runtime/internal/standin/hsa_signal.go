@@ -9,8 +9,8 @@ type signal struct {
 	// doorbellOf is nil for an ordinary signal.
 	doorbellOf *hsaQueue
 	waits      int
-	// stamps is set by a dispatch on a profiled queue, until the signal is used again.
-	stamps *dispatchStamps
+	// stamps is set by a profiled dispatch or copy, until the signal is used again.
+	stamps *stamps
 }
 
 func (d *hsaDriver) signalCreate(t *thread, value int64, count uint32, consumers, out pointer) hsaStatus {
@@ -50,6 +50,24 @@ func (d *hsaDriver) signalSilentStore(t *thread, h handle, value int64) hsaStatu
 	t.requireUnused(span{uint64(h), 1})
 	s.value, s.stamps = value, nil
 	return hsaSuccess
+}
+
+func (d *hsaDriver) signalLoad(t *thread, h handle) int64 {
+	s := d.signals[h]
+	if s == nil || s.doorbellOf != nil {
+		t.violation("%#x is not a signal of the caller's", h)
+		return -1
+	}
+	return s.value
+}
+
+// signalLoadAcquire lets work run for a client that polls, but only after answering.
+func (d *hsaDriver) signalLoadAcquire(t *thread, h handle) int64 {
+	value := d.signalLoad(t, h)
+	if s := d.signals[h]; value > 0 && s.producer != nil && s.producer.isPolled() {
+		s.producer.finish(t)
+	}
+	return value
 }
 
 // await runs what it takes to bring signals to zero, and says whether they got there.

@@ -153,7 +153,8 @@ type gpu struct {
 	ordinal int
 	blocks  map[uint64]span
 	used    uint64
-	started int
+	// started and copied count kernels and copies.
+	started, copied int
 	// failed is for HSA, where a fault stops every queue of the GPU.
 	failed bool
 	// unfinished holds the operations that have been queued and have not run.
@@ -208,6 +209,15 @@ type operation struct {
 	// work runs on the thread that waits for it.
 	work           func(*thread)
 	started, ended bool
+	queries        int
+}
+
+// isPolled counts a query, and says whether there have been so many that the
+// client must be waiting by them. Until then, a query lets no work run.
+func (op *operation) isPolled() bool {
+	const patience = 4
+	op.queries++
+	return op.queries > patience
 }
 
 func (g *gpu) queue(uses []uint64, work func(*thread)) *operation {

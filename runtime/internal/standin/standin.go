@@ -51,6 +51,8 @@ type Config struct {
 	Fail map[string]uint32
 	// LoseAtKernel, unless zero, loses a GPU as it starts that kernel, counted from 1.
 	LoseAtKernel int
+	// FailAtCopy, unless zero, has HSA fail that copy as it runs, counted from 1.
+	FailAtCopy int
 }
 
 // A Report is what a server has seen.

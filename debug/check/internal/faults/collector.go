@@ -1,8 +1,6 @@
 package faults
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +9,9 @@ import (
 	"sync"
 
 	"github.com/offcc/offcc/debug/internal/info"
+	"github.com/offcc/offcc/debug/internal/rendezvous"
 	"github.com/offcc/offcc/internal/wire/checkwire"
+	"github.com/offcc/offcc/internal/wire/toolwire"
 )
 
 // A Collector gathers the reports of a run, each fault once.
@@ -32,28 +32,38 @@ func (c *Collector) Result() (reports []*Report, launched bool, err error) {
 	return slices.Clone(c.reports), c.launched, c.err
 }
 
-// Serve talks with one process until that ends.
-func (c *Collector) Serve(process io.ReadWriter) { c.fail(c.serve(process)) }
+// Listen serves this user's processes that know the listener's ID, so that a
+// program's children are checked too.
+func (c *Collector) Listen() (*rendezvous.Listener, error) {
+	return rendezvous.Listen(rendezvous.Server{Tool: toolwire.Check, Fail: c.fail, Serve: func(p *rendezvous.Peer) {
+		channel, err := p.Open()
+		if channel != nil {
+			err = c.serve(channel)
+		}
+		c.fail(err)
+	}})
+}
 
 func (c *Collector) fail(err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.err = errors.Join(c.err, err)
+	if !errors.Is(c.err, err) {
+		c.err = errors.Join(c.err, err)
+	}
 }
 
-func (c *Collector) serve(process io.ReadWriter) error {
+// serve talks with one process until that ends.
+func (c *Collector) serve(process *toolwire.Channel) error {
 	var images []*info.Image
 	exit := new(checkwire.Exit)
-	for in := json.NewDecoder(process); ; {
+	for {
 		var m checkwire.Message
-		switch err := in.Decode(&m); {
+		switch err := process.Receive(&m); {
 		case err == io.EOF:
 			for _, object := range exit.Mapped {
 				c.add(leftMapped(object, images))
 			}
 			return nil
-		case m.Version != checkwire.Version && m.Version != 0:
-			return errors.New("the program was linked by another version of offcc: link it again with this one")
 		case err != nil:
 			return fmt.Errorf("can't read the program's findings: %w", err)
 		}
@@ -64,8 +74,7 @@ func (c *Collector) serve(process io.ReadWriter) error {
 				return fmt.Errorf("can't read the program's image: %w", err)
 			}
 			images = append(images, image)
-			// A newline might go unread, which would reset the connection when the process ends.
-			if _, err := process.Write(bytes.TrimSpace(encode(layOut(image)))); err != nil {
+			if err := process.Send(layOut(image)); err != nil {
 				return fmt.Errorf("can't answer the program: %w", err)
 			}
 		case m.Launched:

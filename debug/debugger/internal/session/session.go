@@ -13,14 +13,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
-	"time"
 
 	"github.com/offcc/offcc/debug/internal/info"
 	"github.com/offcc/offcc/internal/format/offload"
@@ -85,7 +83,7 @@ func New(config Config) (*Session, error) {
 	// A script that starts the real program has no images.
 	stored, _ := info.ReadFile(config.Program)
 	for _, m := range stored {
-		if config.Device == "emu" || m.Vendor.NamesSymbols == (config.Device == "emu:nvptx") {
+		if config.Device == "emu" || config.Device == m.Vendor.Emulator {
 			s.stored = append(s.stored, &image{Image: m})
 		}
 	}
@@ -123,67 +121,6 @@ func (s *Session) SourceFile(name string) string {
 	return ""
 }
 
-// A process is one run of the program.
-type process struct {
-	command *exec.Cmd
-	socket  *os.File
-	writing sync.Mutex
-	// messages are the process's events and replies. It is closed before exited.
-	messages chan json.RawMessage
-	exited   chan struct{}
-}
-
-func (s *Session) start() (*process, error) {
-	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	var status syscall.Stat_t
-	// Only a descriptor that doesn't block can be closed under a reader.
-	err = errors.Join(syscall.Fstat(pair[1], &status), syscall.SetNonblock(pair[0], true))
-	ours, theirs := os.NewFile(uintptr(pair[0]), "program"), os.NewFile(uintptr(pair[1]), "debugger")
-	defer files.Close(theirs)
-
-	const firstExtraFile = 3
-	command := exec.Command(executable(s.Program), s.Args...)
-	command.Env = append(append(os.Environ(), s.Env...), "OFFCC_DEVICE="+s.Device, fmt.Sprintf("%s=%d:%d", debugwire.Variable, firstExtraFile, status.Ino))
-	command.Dir, command.Stdin, command.Stdout, command.Stderr, command.ExtraFiles = s.Dir, s.Stdin, s.Stdout, s.Stderr, []*os.File{theirs}
-	// In a group of its own, the program is spared the Ctrl-C that is meant to interrupt it.
-	command.SysProcAttr, command.WaitDelay = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}, time.Second
-	if err == nil {
-		err = command.Start()
-	}
-	if err != nil {
-		files.Close(ours)
-		return nil, fmt.Errorf("cannot run %q: %w", s.Program, files.Cause(err))
-	}
-	p := &process{command: command, socket: ours, messages: make(chan json.RawMessage), exited: make(chan struct{})}
-	go func() {
-		defer close(p.messages)
-		for in := json.NewDecoder(ours); ; {
-			var message json.RawMessage
-			if in.Decode(&message) != nil {
-				return
-			}
-			p.messages <- message
-		}
-	}()
-	go func() {
-		// The status is in ProcessState.
-		_ = command.Wait()
-		files.Close(ours)
-		close(p.exited)
-	}()
-	return p, nil
-}
-
-// send ignores a failure, which means that the process has ended; the next receive finds that.
-func (p *process) send(request debugwire.Request) {
-	p.writing.Lock()
-	defer p.writing.Unlock()
-	_ = json.NewEncoder(p.socket).Encode(request)
-}
-
 // ask makes a request of the stopped process.
 func (s *Session) ask(request debugwire.Request) (reply debugwire.Reply, err error) {
 	if s.event == nil {
@@ -210,7 +147,7 @@ func (s *Session) Stopped() bool { return s.event != nil }
 // Interrupt stops the program at the next instruction of a kernel.
 func (s *Session) Interrupt() {
 	if p := s.process.Load(); p != nil && s.waiting.Load() {
-		p.send(debugwire.Request{Op: debugwire.Interrupt})
+		p.interrupt()
 	}
 }
 
@@ -248,6 +185,18 @@ func (s *Session) reap(p *process) *Stop {
 		stop.Signal = status.Signal()
 	}
 	return stop
+}
+
+// ended explains a run that the debugger could not follow, which would pass for one that hit no breakpoint.
+func (s *Session) ended(p *process) (*Stop, error) {
+	stop := s.reap(p)
+	if p.failure != nil {
+		return nil, p.failure
+	}
+	if !p.reached && stop.Signal == 0 {
+		p.warn("the program used no device that the debugger could follow")
+	}
+	return stop, nil
 }
 
 // A Stop says why the program is no longer running.
@@ -302,7 +251,7 @@ func (s *Session) await(step *debugwire.Step, hit func() *Stop) (*Stop, error) {
 		message, alive := <-p.messages
 		s.Lock()
 		if !alive {
-			return s.reap(p), nil
+			return s.ended(p)
 		}
 		if err := s.receive(message); err != nil {
 			s.Kill()
@@ -322,8 +271,8 @@ func (s *Session) await(step *debugwire.Step, hit func() *Stop) (*Stop, error) {
 
 func (s *Session) receive(message json.RawMessage) error {
 	event := new(debugwire.Event)
-	if err := json.Unmarshal(message, event); err != nil || event.Version != debugwire.Version || event.WavefrontSize < 1 {
-		return errors.New("the program's runtime comes from another version of offcc\nnote: link the program again")
+	if err := json.Unmarshal(message, event); err != nil || event.WavefrontSize < 1 {
+		return errors.Join(errors.New("the program sent a damaged event"), err)
 	}
 	if s.event = event; len(event.Stopped) > 0 {
 		s.thread = event.Stopped[0]

@@ -1,7 +1,6 @@
 package tracing
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -9,29 +8,23 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/offcc/offcc/debug/internal/rendezvous"
+	"github.com/offcc/offcc/internal/wire/toolwire"
 	"github.com/offcc/offcc/internal/wire/tracewire"
 )
 
-const (
-	greetingTime = 10 * time.Second
-	// unwokenPollTime is how often a ring is emptied once its process has closed the socket.
-	unwokenPollTime = 5 * time.Millisecond
-)
+// unwokenPollTime is how often a ring is emptied once its process has closed the socket.
+const unwokenPollTime = 5 * time.Millisecond
+
+// inTree lets in the processes of other users. One of this user that knows the
+// ID was started by the tree, if through a daemon.
+func (s *Session) inTree(process int) bool {
+	return s.probes != nil && s.probes.tracer.Follows(process) || descendsFrom(process, s.root)
+}
 
 // serve answers one process's greeting.
-func (s *Session) serve(connection *os.File, peer *unix.Ucred) {
-	process := int(peer.Pid)
-	member := s.probes != nil && s.probes.tracer.Follows(process)
-	// A process of this user that knows the ID was started by the tree, if through a daemon.
-	if !member && int(peer.Uid) != os.Geteuid() && !descendsFrom(process, s.root) {
-		return
-	}
-	var greeting tracewire.Greeting
-	_ = connection.SetReadDeadline(time.Now().Add(greetingTime))
-	if binary.Read(connection, binary.NativeEndian, &greeting) != nil {
-		return
-	}
-	_ = connection.SetReadDeadline(time.Time{})
+func (s *Session) serve(peer *rendezvous.Peer) {
+	connection, process, greeting := peer.File, peer.PID, peer.Greeting
 	if greeting.Version != tracewire.Version {
 		s.refuse(uint32(process), tracewire.VersionError(greeting.Version))
 		return
@@ -42,7 +35,7 @@ func (s *Session) serve(connection *os.File, peer *unix.Ucred) {
 		err := s.probes.admit(process, greeting.Probes)
 		if err == nil {
 			s.ringed.Delete(uint32(process))
-			_, _ = connection.Write([]byte{byte(tracewire.Probed)})
+			_, _ = connection.Write([]byte{byte(toolwire.Probed)})
 			return
 		}
 		s.ringed.Store(uint32(process), true)
@@ -110,7 +103,7 @@ func sendRing(connection *os.File) ([]byte, error) {
 		return nil, err
 	}
 	failure := socket.Control(func(fd uintptr) {
-		err = unix.Sendmsg(int(fd), []byte{byte(tracewire.UseRing)}, unix.UnixRights(file), nil, unix.MSG_NOSIGNAL)
+		err = unix.Sendmsg(int(fd), []byte{byte(toolwire.UseRing)}, unix.UnixRights(file), nil, unix.MSG_NOSIGNAL)
 	})
 	if err = errors.Join(failure, err); err != nil {
 		return nil, errors.Join(err, unix.Munmap(memory))

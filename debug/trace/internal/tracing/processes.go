@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/offcc/offcc/internal/system/procmaps"
-	"github.com/offcc/offcc/internal/wire/tracewire"
+	"github.com/offcc/offcc/internal/wire/toolwire"
 )
 
 func checkProcess(process int) error {
@@ -86,14 +86,14 @@ func (s *Session) holdCode(process int) {
 // mark leaves the tracer's ID where a process, and all that it starts, will find it.
 func (s *Session) mark(process int) error {
 	var limit unix.Rlimit
-	if err := unix.Prlimit(process, tracewire.Limit, nil, &limit); err != nil {
+	if err := unix.Prlimit(process, toolwire.Limit, nil, &limit); err != nil {
 		return err
 	}
-	if process == s.root && !tracewire.ID(limit.Cur).Valid() {
+	if process == s.root && !toolwire.ID(limit.Cur).Valid() {
 		s.unmarked = limit.Cur
 	}
-	limit.Cur = uint64(s.id)
-	return unix.Prlimit(process, tracewire.Limit, &limit, nil)
+	limit.Cur = uint64(s.listener.ID)
+	return unix.Prlimit(process, toolwire.Limit, &limit, nil)
 }
 
 // unmarkAll looks beyond the tree, for the orphans that have left it. A mark that
@@ -101,9 +101,9 @@ func (s *Session) mark(process int) error {
 func (s *Session) unmarkAll() {
 	for _, process := range allProcesses() {
 		var limit unix.Rlimit
-		if unix.Prlimit(process, tracewire.Limit, nil, &limit) == nil && limit.Cur == uint64(s.id) {
+		if unix.Prlimit(process, toolwire.Limit, nil, &limit) == nil && limit.Cur == uint64(s.listener.ID) {
 			limit.Cur = min(s.unmarked, limit.Max)
-			_ = unix.Prlimit(process, tracewire.Limit, &limit, nil)
+			_ = unix.Prlimit(process, toolwire.Limit, &limit, nil)
 		}
 	}
 }

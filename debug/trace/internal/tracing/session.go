@@ -9,8 +9,6 @@ package tracing
 
 import (
 	"cmp"
-	"crypto/rand"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -22,6 +20,7 @@ import (
 	"github.com/offcc/offcc/debug/internal/rendezvous"
 	"github.com/offcc/offcc/debug/trace/internal/hostcode"
 	"github.com/offcc/offcc/debug/trace/internal/tracereport"
+	"github.com/offcc/offcc/internal/wire/toolwire"
 	"github.com/offcc/offcc/internal/wire/tracewire"
 )
 
@@ -44,7 +43,6 @@ type Options struct {
 type Session struct {
 	Report *tracereport.Report
 
-	id       tracewire.ID
 	listener *rendezvous.Listener
 	lines    hostcode.Lines
 	// root is the process whose descendants are traced.
@@ -59,9 +57,7 @@ type Session struct {
 }
 
 func newSession(root int, options Options) (*Session, error) {
-	var random [8]byte
-	_, _ = rand.Read(random[:]) // it never fails
-	s := &Session{Report: tracereport.New(), root: root, id: tracewire.NewID(binary.LittleEndian.Uint64(random[:])), unmarked: unix.RLIM_INFINITY}
+	s := &Session{Report: tracereport.New(), root: root, unmarked: unix.RLIM_INFINITY}
 	s.Report.Resolve = s.lines.Resolve
 	if options.Timeline {
 		if err := s.Report.KeepTimeline(); err != nil {
@@ -72,7 +68,8 @@ func newSession(root int, options Options) (*Session, error) {
 }
 
 func (s *Session) listen() (err error) {
-	s.listener, err = rendezvous.Listen(s.id.Socket(), s.serve, func(err error) { s.Report.Note("later processes may be missing: %v", err) })
+	s.listener, err = rendezvous.Listen(rendezvous.Server{Tool: toolwire.Trace, Serve: s.serve, Admits: s.inTree,
+		Fail: func(err error) { s.Report.Note("later processes may be missing: %v", err) }})
 	if err != nil {
 		s.abandon()
 	}
@@ -111,7 +108,7 @@ func Prepare(command []string, options Options) (*Session, error) {
 }
 
 // Environment gives the variables that tell a child of the tracer.
-func (s *Session) Environment() []string { return []string{tracewire.Variable + "=" + s.id.String()} }
+func (s *Session) Environment() []string { return s.listener.Environment() }
 
 // Attach traces a running process and its descendants.
 func Attach(process int, options Options) (*Session, error) {

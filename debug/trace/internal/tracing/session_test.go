@@ -12,6 +12,7 @@ import (
 
 	"github.com/offcc/offcc/internal/testing/testbuild"
 	"github.com/offcc/offcc/internal/testing/testtool"
+	"github.com/offcc/offcc/internal/wire/toolwire"
 	"github.com/offcc/offcc/internal/wire/tracewire"
 )
 
@@ -26,11 +27,11 @@ func prepare(t *testing.T, options Options) *Session {
 
 func TestNewerRuntimeIsRefusedByName(t *testing.T) {
 	s := prepare(t, Options{InProcess: true})
-	connection, err := net.Dial("unix", "@"+s.id.Socket())
+	connection, err := net.Dial("unix", "@"+s.listener.ID.Socket())
 	if err != nil {
 		t.Fatal(err)
 	}
-	err = binary.Write(connection, binary.NativeEndian, tracewire.Greeting{Version: tracewire.Version + 1})
+	err = binary.Write(connection, binary.NativeEndian, toolwire.Greeting{Version: tracewire.Version + 1})
 	answer, _ := io.ReadAll(connection)
 	s.Stop()
 	if err != nil || connection.Close() != nil || len(answer) != 0 || !strings.Contains(s.Report.Notes[0], "traces of version 2, and this offcc reads version 1") {

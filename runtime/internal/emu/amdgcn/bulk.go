@@ -28,7 +28,7 @@ func (a *access) run(w *wave, at addresses) {
 	if w.sanitizer != nil && !a.announce(w, lanes, &at) {
 		return
 	}
-	if bits.OnesCount64(lanes) > fewLanes && a.op != emu.Atomic && w.laneObserver == nil && w.probe == nil && a.bulk(w, lanes, &at) {
+	if bits.OnesCount64(lanes) > fewLanes && a.op != emu.Atomic && w.probe == nil && a.bulk(w, lanes, &at) {
 		return
 	}
 	for ; lanes != 0; lanes &= lanes - 1 {

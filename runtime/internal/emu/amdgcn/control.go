@@ -150,11 +150,8 @@ func (w *wave) end() {
 }
 
 func (w *wave) barrier() {
-	if w.observer != nil {
-		if err := w.observer.Barrier(w, 0, emu.LaneMask(w.exec())); err != nil {
-			w.fail(err)
-			return
-		}
+	if w.sanitizer != nil {
+		w.sanitizer.Barrier(w, emu.LaneMask(w.exec()))
 	}
 	b := w.block
 	if b.arrived++; !b.releaseBarrier() {

@@ -60,7 +60,7 @@ type isa struct {
 
 func (*isa) Info() backend.Info {
 	return backend.Info{Backend: "emu:amdgcn", Name: "AMDGPU emulator", Arch: gcn.GFX90A.Name,
-		ComputeUnits: uint32(emu.Cores()), ThreadsPerUnit: 2 * maxBlockThreads, Emulated: true}
+		ComputeUnits: uint32(emu.Cores()), ThreadsPerUnit: 2 * maxBlockThreads, ClockHz: 100e6, Emulated: true}
 }
 
 // archFor picks the instruction set that runs a target's code, and ranks it.

@@ -61,7 +61,7 @@ type trace struct {
 
 type waitingPlace struct{ pc, depth int }
 
-// A callSite has the caller's registers only for a debugger.
+// A callSite has the caller's registers as they were at the call.
 type callSite struct {
 	pc, next int
 	scalars  []uint32
@@ -107,10 +107,8 @@ func (t *trace) depart(w *wave) {
 	}
 	t.calls, t.called = slices.Grow(t.calls, 1)[:len(t.calls)+1], false
 	site := &t.calls[len(t.calls)-1]
-	site.pc, site.next, site.scalars, site.vectors = w.pc, t.op.next, site.scalars[:0], site.vectors[:0]
-	if _, debugging := w.observer.(emu.Debugger); debugging {
-		site.scalars, site.vectors = append(site.scalars, w.s[:gcn.VCC]...), append(site.vectors, w.v[:w.limits.vgprs]...)
-	}
+	site.pc, site.next = w.pc, t.op.next
+	site.scalars, site.vectors = append(site.scalars[:0], w.s[:gcn.VCC]...), append(site.vectors[:0], w.v[:w.limits.vgprs]...)
 }
 
 var _ emu.Inspector = (*wave)(nil)

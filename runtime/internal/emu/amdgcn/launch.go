@@ -167,11 +167,7 @@ func (g *grid) NewBlock(observer emu.Observer) (emu.Block, error) {
 	axes := uint32(1)<<(10*min(g.info.Descriptor.WorkitemAxes(), 3)) - 1
 	b.waves = b.waves[:0]
 	for i, w := range b.pool[:count] {
-		w.module, w.observer, w.limits = g.module, observer, g.limits
-		w.sanitizer, w.laneObserver = b.sanitizer, observer
-		if b.sanitizer != nil {
-			w.laneObserver = nil
-		}
+		w.module, w.observer, w.sanitizer, w.limits = g.module, observer, b.sanitizer, g.limits
 		w.allLanes, w.scratch = ^uint64(0)>>(maxLanes-lanes), memory[ldsRows+i*rows:][:rows]
 		w.launched = ^uint64(0) >> (maxLanes - min(lanes, threads-i*lanes))
 		for lane := range lanes {

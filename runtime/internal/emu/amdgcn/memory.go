@@ -43,16 +43,11 @@ type access struct {
 
 // serve does the access for one lane.
 func (a *access) serve(w *wave, lane int, flat uint64) error {
-	if flat < sharedAperture && a.op != emu.Atomic && w.laneObserver == nil && w.probe == nil && w.block.cache.Covers(a.op, flat, a.size) {
+	if flat < sharedAperture && a.op != emu.Atomic && w.probe == nil && w.block.cache.Covers(a.op, flat, a.size) {
 		a.transfer(w, lane, emu.Pointer(flat))
 		return nil
 	}
 	space, addr := a.locate(flat)
-	if w.laneObserver != nil {
-		if err := w.laneObserver.Access(w, emu.Access{Lane: lane, Op: a.op, Space: space, Addr: addr, Size: uint32(a.size)}); err != nil {
-			return err
-		}
-	}
 	aligned := addr&(a.size-1) == 0
 	switch {
 	case a.op == emu.Atomic && !aligned:
@@ -148,11 +143,9 @@ func (c *compiler) scalarLoad(in *gcn.Inst) func(*wave) {
 	first, words := int(c.scalarDest(in.Dst).register), int(in.Dst.Words)
 	return func(w *wave) {
 		addr := (base.get(w) + offset.get(w) + uint64(in.Imm)) &^ 3
-		size, err := w.scalarReadable(addr, 4*uint64(words))
+		err := w.checkScalarLoad(addr, 4*uint64(words))
 		if w.sanitizer != nil {
 			err = cmp.Or(w.announceScalar(addr, 4*uint64(words)), err)
-		} else if err == nil && w.laneObserver != nil {
-			err = w.laneObserver.Access(w, emu.Access{Lane: emu.NoLane, Op: emu.Read, Space: emu.Global, Addr: addr, Size: uint32(size)})
 		}
 		if err != nil {
 			w.fail(err)
@@ -162,11 +155,10 @@ func (c *compiler) scalarLoad(in *gcn.Inst) func(*wave) {
 	}
 }
 
-// scalarReadable checks a scalar load, and says how much of it is in bounds.
-func (w *wave) scalarReadable(addr, size uint64) (uint64, error) {
+func (w *wave) checkScalarLoad(addr, size uint64) error {
 	span, err := w.block.cache.Span(emu.Read, addr, size)
 	if span.Host && w.probe != nil {
 		w.probe.progress = true
 	}
-	return min(size, span.Base+span.Size-addr), err
+	return err
 }

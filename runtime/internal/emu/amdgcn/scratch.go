@@ -55,7 +55,7 @@ func (a *access) privateBytes(w *wave, lane int, at uint64) {
 // privateRows serves all lanes at one offset, if it can do so by whole registers.
 func (a *access) privateRows(w *wave, lanes uint64, at uint32) bool {
 	row, count := int(at/4), int(a.size/4)
-	if (uint64(at)|a.size)%4 != 0 || row+count > len(w.scratch) || a.op == emu.Atomic || w.laneObserver != nil || w.probe != nil {
+	if (uint64(at)|a.size)%4 != 0 || row+count > len(w.scratch) || a.op == emu.Atomic || w.probe != nil {
 		return false
 	}
 	for i := range count {

@@ -4,6 +4,7 @@ import (
 	le "encoding/binary"
 	"errors"
 	"math"
+	"math/bits"
 	"os"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/emu"
 	"github.com/offcc/offcc/runtime/internal/emu/amdgcn/gcn"
+	"github.com/offcc/offcc/runtime/internal/emu/emutest"
 )
 
 const teamworkSource = "testdata/teamwork.c"
@@ -127,17 +129,19 @@ func testSpins(t *testing.T, r rig) {
 
 // A tally counts what an observer is shown.
 type tally struct {
+	emutest.Sanitizer
 	blocks, instructions, barriers int
 	bytes                          [emu.Private + 1][emu.Atomic + 1]int
 }
 
-func (c *tally) BeginBlock(emu.Kernel, backend.Dim3, []emu.Wave)  {}
 func (c *tally) EndBlock()                                        { c.blocks++ }
 func (c *tally) Instruction(emu.Wave, uint64, emu.LaneMask) error { c.instructions++; return nil }
-func (c *tally) Barrier(emu.Wave, int, emu.LaneMask) error        { c.barriers++; return nil }
+func (c *tally) Barrier(emu.Inspector, emu.LaneMask)              { c.barriers++ }
 
-func (c *tally) Access(_ emu.Wave, a emu.Access) error {
-	c.bytes[a.Space][a.Op] += int(a.Size)
+func (c *tally) Accesses(_ emu.Inspector, b *emu.Batch) error {
+	for space, lanes := range b.Lanes {
+		c.bytes[space][b.Op] += bits.OnesCount64(uint64(lanes)) * int(b.Size)
+	}
 	return nil
 }
 

@@ -73,9 +73,8 @@ type wave struct {
 	observer emu.Observer
 	trace    trace
 	probe    *probe
-	// The observer is one of these two.
-	laneObserver emu.Observer
-	sanitizer    emu.Sanitizer
+	// sanitizer is the observer, if that is one.
+	sanitizer emu.Sanitizer
 }
 
 // An op is a compiled instruction.

@@ -82,10 +82,8 @@ func (w *warp) wait(o *barrierOp, name, count, predicate slot, lanes laneMask) e
 		if number >= barrierCount || threads%warpSize != 0 || threads > maxBlockThreads {
 			return emu.LaneFault(same.first(), fmt.Errorf("invalid barrier %d for %d threads: there are %d barriers, and they count whole warps of a block", number, threads, barrierCount))
 		}
-		if observer := w.block.observer; observer != nil {
-			if err := observer.Barrier(w, int(number), emu.LaneMask(same)); err != nil {
-				return err
-			}
+		if sanitizer := w.block.sanitizer; sanitizer != nil {
+			sanitizer.Barrier(w, emu.LaneMask(same))
 		}
 		ayes := bits.OnesCount32(uint32(w.vector(predicate).where(same)))
 		w.waiting = append(w.waiting, waiter{w.detach(same), o, int(number), int(threads / warpSize), ayes})

@@ -106,8 +106,8 @@ func (g *grid) Release() {
 type block struct {
 	*grid
 	observer emu.Observer
-	// watched sends accesses lane by lane, for an observer or for Spin, which
-	// learns from progressed that something other threads can see has happened.
+	// watched turns off the short cuts of accesses, for a sanitizer or for Spin, which
+	// learns from progressed whether anything has happened that other threads can see.
 	watched, progressed bool
 	cache               emu.Cache
 	index               backend.Dim3
@@ -132,8 +132,8 @@ type block struct {
 
 func (g *grid) NewBlock(observer emu.Observer) (emu.Block, error) {
 	b := reuse[block](&idleBlocks)
-	b.grid, b.observer, b.watched = g, observer, observer != nil
-	b.sanitizer, _ = observer.(emu.Sanitizer)
+	b.grid, b.observer = g, observer
+	b.sanitizer, b.watched = observer.(emu.Sanitizer)
 	b.cache.Reset(g.kernel.module.memory)
 	b.shared = padded(b.shared, g.kernel.sharedBytes+g.dynamicShared)
 	b.waves = b.waves[:0]

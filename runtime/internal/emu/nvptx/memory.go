@@ -178,11 +178,6 @@ func (w *warp) pointerTo(a *access, lane uint) unsafe.Pointer {
 func (a *access) executeLane(w *warp, lane uint, address uint64) error {
 	memory, err := w.areaOf(a, address)
 	offset := address - memory.base
-	if observer := w.block.observer; observer != nil && w.block.sanitizer == nil {
-		if err := observer.Access(w, a.describe(memory, int(lane), address)); err != nil {
-			return err
-		}
-	}
 	switch {
 	case address%a.size != 0:
 		err = fmt.Errorf("%w: %s of %d bytes at %#x, which is misaligned", emu.ErrBadAccess, a.op, a.size, address)
@@ -210,19 +205,6 @@ func (a *access) executeLane(w *warp, lane uint, address uint64) error {
 		w.block.progressed = true
 	}
 	return nil
-}
-
-func (a *access) describe(memory area, lane int, address uint64) emu.Access {
-	described := emu.Access{Lane: lane, Op: a.op, Space: emu.Global, Addr: address, Size: uint32(a.size)}
-	switch memory.space {
-	case ptx.Shared:
-		described.Space, described.Addr = emu.Shared, address-memory.base
-	case ptx.Local:
-		described.Space, described.Addr = emu.Private, address-memory.base
-	case ptx.Param:
-		described.Addr = emu.Address(unsafe.Slice((*byte)(memory.pointer), 1)) + address - memory.base
-	}
-	return described
 }
 
 // areaOf gives the memory around an address. Only global addresses are checked.

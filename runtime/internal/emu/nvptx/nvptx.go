@@ -41,6 +41,7 @@ func (isa) Info() backend.Info {
 		Arch:           "sm_90",
 		ComputeUnits:   uint32(emu.Cores()),
 		ThreadsPerUnit: maxBlockThreads,
+		ClockHz:        1e9,
 		Emulated:       true,
 	}
 }

@@ -51,7 +51,7 @@ func (w *warp) isBackAt(s snapshot) bool {
 func (w *warp) Spin(budget int) (steps int, status emu.Status, spins bool, err error) {
 	b := w.block
 	b.watched, b.progressed = true, false
-	defer func() { b.watched, w.favour = b.observer != nil, 0 }()
+	defer func() { b.watched, w.favour = b.sanitizer != nil, 0 }()
 	pending := w.lanes
 	for _, s := range w.ready {
 		pending |= s.lanes

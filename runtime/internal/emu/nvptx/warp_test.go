@@ -10,6 +10,7 @@ import (
 
 	"github.com/offcc/offcc/runtime/internal/backend"
 	"github.com/offcc/offcc/runtime/internal/emu"
+	"github.com/offcc/offcc/runtime/internal/emu/emutest"
 )
 
 const warpFunctions = `
@@ -211,13 +212,18 @@ func TestCompiledPrograms(t *testing.T) {
 
 // A recorder is an observer that notes what it is told.
 type recorder struct {
+	emutest.Sanitizer
 	lines     []uint64
-	accesses  []emu.Access
+	accesses  []seenAccess
 	atBarrier int
 }
 
-func (*recorder) BeginBlock(emu.Kernel, backend.Dim3, []emu.Wave) {}
-func (*recorder) EndBlock()                                       {}
+type seenAccess struct {
+	lane       int
+	op         emu.Op
+	space      emu.Space
+	addr, size uint64
+}
 
 func (r *recorder) Instruction(wave emu.Wave, pc uint64, _ emu.LaneMask) error {
 	if wave.Site().PC != pc {
@@ -227,16 +233,17 @@ func (r *recorder) Instruction(wave emu.Wave, pc uint64, _ emu.LaneMask) error {
 	return nil
 }
 
-func (r *recorder) Access(_ emu.Wave, access emu.Access) error {
-	if access.Space != emu.Global {
-		r.accesses = append(r.accesses, access)
+func (r *recorder) Accesses(_ emu.Inspector, b *emu.Batch) error {
+	for _, space := range []emu.Space{emu.Shared, emu.Private} {
+		for lanes := b.Lanes[space]; lanes != 0; lanes &= lanes - 1 {
+			r.accesses = append(r.accesses, seenAccess{lanes.First(), b.Op, space, b.Addr[lanes.First()], b.Size})
+		}
 	}
 	return nil
 }
 
-func (r *recorder) Barrier(_ emu.Wave, _ int, lanes emu.LaneMask) error {
+func (r *recorder) Barrier(_ emu.Inspector, lanes emu.LaneMask) {
 	r.atBarrier += bits.OnesCount64(uint64(lanes))
-	return nil
 }
 
 func TestObserver(t *testing.T) {
@@ -244,10 +251,8 @@ func TestObserver(t *testing.T) {
 	r := new(recorder)
 	m.Device.(*emu.Device).Observe(r)
 	m.expect(t, "k", 2, func(uint64) uint64 { return 0 })
-	write := func(lane int) emu.Access {
-		return emu.Access{Lane: lane, Op: emu.Write, Space: emu.Shared, Addr: 8, Size: 4}
-	}
-	if !slices.Equal(r.lines, []uint64{7, 7, 7, 8, 9, 10}) || !slices.Equal(r.accesses, []emu.Access{write(0), write(1)}) || r.atBarrier != 2 {
+	write := func(lane int) seenAccess { return seenAccess{lane, emu.Write, emu.Shared, 8, 4} }
+	if !slices.Equal(r.lines, []uint64{7, 7, 7, 8, 9, 10}) || !slices.Equal(r.accesses, []seenAccess{write(0), write(1)}) || r.atBarrier != 2 {
 		t.Errorf("the observer saw %+v", r)
 	}
 }

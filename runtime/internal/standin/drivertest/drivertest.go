@@ -30,6 +30,8 @@ type Backend struct {
 	GPU string
 	// Open lists the devices of the library at the given path.
 	Open func(library string, options backend.Options) ([]backend.Device, error)
+	// Emulator makes the vendor's emulated device.
+	Emulator func(backend.Options) backend.Device
 
 	once  sync.Once
 	image *offload.Image

@@ -12,25 +12,28 @@ import (
 	"testing"
 
 	"github.com/offcc/offcc/runtime/internal/backend"
+	"github.com/offcc/offcc/runtime/internal/backendtest"
 	"github.com/offcc/offcc/runtime/internal/standin"
 )
 
 // Run runs the suite.
 func (b *Backend) Run(t *testing.T) {
 	tests := map[string]func(*testing.T){
-		"random work keeps its order": b.testRandomWork,
-		"copies of every size":        b.testCopySizes,
-		"globals and launch shapes":   b.testLaunches,
-		"refused launches":            b.testRefusedLaunches,
-		"many goroutines on two GPUs": b.testConcurrency,
-		"steady state":                b.testSteadyState,
-		"closing releases everything": b.testClose,
-		"out of memory":               b.testOutOfMemory,
-		"trap":                        b.testTrap,
-		"memory fault":                b.testMemoryFault,
-		"lost GPU":                    b.testLostGPU,
-		"no GPU":                      b.testNoGPU,
-		"no unified memory":           b.testNoUnifiedMemory,
+		"random work keeps its order":        b.testRandomWork,
+		"copies of every size":               b.testCopySizes,
+		"globals and launch shapes":          b.testLaunches,
+		"refused launches":                   b.testRefusedLaunches,
+		"many goroutines on two GPUs":        b.testConcurrency,
+		"steady state":                       b.testSteadyState,
+		"closing releases everything":        b.testClose,
+		"out of memory":                      b.testOutOfMemory,
+		"trap":                               b.testTrap,
+		"memory fault":                       b.testMemoryFault,
+		"lost GPU":                           b.testLostGPU,
+		"no GPU":                             b.testNoGPU,
+		"streams and events":                 b.testStreams,
+		"streams and events of the emulator": b.testEmulatorStreams,
+		"no unified memory":                  b.testNoUnifiedMemory,
 	}
 	for _, name := range slices.Sorted(maps.Keys(tests)) {
 		t.Run(name, tests[name])
@@ -85,6 +88,25 @@ func (b *Backend) testRandomWork(t *testing.T) {
 	if got := decode(bytes.Join(got, nil)); !slices.Equal(got, want) {
 		t.Errorf("got %v\nwant %v", got, want)
 	}
+}
+
+func (r *Rig) subject(lazy bool) backendtest.Subject {
+	return backendtest.Subject{Device: r.Device, ScaleAdd: r.Kernel("scale_add"), Trap: r.Kernel("trap"), Lazy: lazy}
+}
+
+func (b *Backend) testStreams(t *testing.T) {
+	backendtest.TestStreams(t, func(t *testing.T) backendtest.Subject { return b.Rig(t, standin.Config{}).subject(true) })
+}
+
+// The vendor's emulator is tested here, since it runs the same image.
+func (b *Backend) testEmulatorStreams(t *testing.T) {
+	backendtest.TestStreams(t, func(t *testing.T) backendtest.Subject {
+		device := b.Emulator(backend.Options{})
+		t.Cleanup(func() { Must(t, device.Close()) })
+		module, err := device.Load(b.Image(t))
+		Must(t, err)
+		return (&Rig{Device: device, Module: module, t: t}).subject(false)
+	})
 }
 
 func (b *Backend) testCopySizes(t *testing.T) {
@@ -232,7 +254,9 @@ func (b *Backend) testClose(t *testing.T) {
 	Must(t, r.Queue.Launch(r.Kernel("scale_add"), Launch(2, host.Addr, 5)))
 	Must(t, r.Queue.CopyOnDevice(r.Buffer(8), host.Addr, 0))
 	Must(t, r.Queue.CopyToDevice(r.Buffer(4), encode(1)))
-	Must(t, r.Queue.Sync())
+	event, err := r.Queue.Record()
+	Must(t, err)
+	Must(t, errors.Join(r.Queue.Wait(event), event.Release(), r.Queue.Sync()))
 	if got := decode(host.Bytes); !slices.Equal(got, []uint32{5, 5}) {
 		t.Errorf("the host's memory holds %v", got)
 	}
