@@ -29,11 +29,11 @@ func TestLibrariesAreKeyedByAllThatMadeThem(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	name := LibrariesName(AMDGPU, tools, store)
+	name := LibrariesName("amdgcn", tools, store)
 	for _, part := range parts {
 		write(part, "upgraded")
 		before := name
-		if name = LibrariesName(AMDGPU, tools, store); name == before {
+		if name = LibrariesName("amdgcn", tools, store); name == before {
 			t.Errorf("the libraries are still %s with another %s", name, part)
 		}
 	}

@@ -5,24 +5,15 @@
 // of its own and from one goroutine. The rest is safe for concurrent use.
 package device
 
-import (
-	"github.com/offcc/offcc/internal/build/toolchain"
-)
+import "github.com/offcc/offcc/internal/build/toolchain"
 
 // A Vendor is a kind of device, named as in its triple.
 type Vendor string
 
-// The vendors.
-const (
-	AMDGPU Vendor = "amdgcn"
-	NVPTX  Vendor = "nvptx64"
-	CPU    Vendor = "x86_64"
-)
-
 // A Target is what one image is built for.
 type Target struct {
 	Vendor Vendor
-	// Arch is a processor or an AMDGPU target ID, and empty for the CPU.
+	// Arch is a processor, with its features where the vendor has any, and empty for the CPU.
 	Arch string
 }
 
@@ -35,17 +26,6 @@ func (t Target) String() string {
 		return string(t.Vendor)
 	}
 	return t.Arch
-}
-
-// ImageLinkArgs turns the object of a Link into a loadable image. They are
-// arguments of ld.lld for AMDGPU, and of clang for the CPU, where the caller
-// adds what finds libomp. PTX needs no such step.
-func ImageLinkArgs(t Target, object, output string) []string {
-	if t.Vendor == AMDGPU {
-		return []string{"-shared", "--no-undefined", object, "-o", output}
-	}
-	return []string{"-shared", "-nostartfiles", "-Wl,-Bsymbolic", "-Wl,--no-undefined", object, "-o", output,
-		"-Wl,--as-needed", "-lm", "-lstdc++", "-latomic"}
 }
 
 // BuildLibraries builds a vendor's device libraries into dir, starting tools through run.
@@ -66,10 +46,4 @@ func LibrariesName(v Vendor, tools *toolchain.Toolchain, store *toolchain.Store)
 	}
 	recipe := found.Recipe()
 	return string(v) + "-" + recipe.ID() + "-" + store.Fingerprint(recipe.Inputs(tools))
-}
-
-// FrontEndFlags gives clang's extra flags for a device pass over C or C++.
-func FrontEndFlags(t Target, libraries string) []string {
-	flags, _ := t.FrontEnd()
-	return flags.Clang
 }

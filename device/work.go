@@ -36,10 +36,8 @@ func Work(job *Job, warnings io.Writer) error {
 func (job *Job) do(warnings io.Writer) error {
 	switch {
 	case job.Rename != nil:
-		defer llvm.Reset()
 		return job.Rename.do(job.Passes, warnings)
 	case job.Extract != nil:
-		defer llvm.Reset()
 		return job.Extract.do()
 	case job.Host != nil:
 		return rewrite(job.Host.Input, job.Host.Output, false, Host, hostPasses(), job.Passes)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/offcc/offcc"
 	"github.com/offcc/offcc/debug/trace"
+	nvptx "github.com/offcc/offcc/device/nvptx/codegen"
 	"github.com/offcc/offcc/internal/build/cache"
 	"github.com/offcc/offcc/internal/build/toolchain"
 	"github.com/offcc/offcc/internal/system/files"
@@ -55,7 +56,7 @@ func doctor(ctx *cli.Context) error {
 	store := toolchain.OpenStore()
 	c.checkLLVM()
 	c.checkRuntime(store)
-	c.add("ptxas", toolchain.FindPtxas(""), optional, "NVIDIA images will be PTX, which the driver compiles at start-up; for cubins, put ptxas on PATH")
+	c.add("ptxas", nvptx.FindPtxas(""), optional, "NVIDIA images will be PTX, which the driver compiles at start-up; for cubins, put ptxas on PATH")
 	for _, probe := range probeGPUs() {
 		for _, gpu := range probe.GPUs {
 			c.add(probe.Backend, gpu.Name+" ("+gpu.Arch+")", optional, "")

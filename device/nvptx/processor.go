@@ -86,9 +86,5 @@ func AllMajor() []string {
 	return []string{"sm_70", "sm_75", "sm_80", "sm_90", "sm_100", "sm_120"}
 }
 
-// FrontEndName is the name to give clang and flang 22, which lack those with the
-// suffix f. The suffix takes effect in code generation.
-func (p Processor) FrontEndName() string { return strings.TrimSuffix(p.Name, "f") }
-
 func (p Processor) archSpecific() bool   { return strings.HasSuffix(p.Name, "a") }
 func (p Processor) familySpecific() bool { return strings.HasSuffix(p.Name, "f") }

@@ -10,7 +10,7 @@ import (
 
 func TestProbes(t *testing.T) {
 	const guards, fuzzer = offload.ProbeEdge | offload.TracePCGuard, offload.ProbeEdge | fuzzerProbes | offload.NearMisses
-	gpu := device.Target{Vendor: device.AMDGPU, Arch: "gfx90a"}
+	gpu := device.Target{Vendor: "amdgcn", Arch: "gfx90a"}
 	for _, c := range []struct {
 		flags    string
 		want     offload.Probes

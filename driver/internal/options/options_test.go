@@ -52,9 +52,9 @@ func TestRouting(t *testing.T) {
 		"host front end": {o.For(HostFrontEnd), "-O2 -I inc -DX -march=native -fsanitize=address -DH -Xclang -o -undef"},
 		"host back end":  {o.For(HostBackEnd), "-O2 -march=native -fsanitize=address -DH -Xclang -o -undef"},
 		"host link":      {o.For(HostLink), "-O2 -march=native -fsanitize=address -DH -lm -Wl,-z,now -undef"},
-		"gfx90a":         {o.ForDevice(device.Target{Vendor: device.AMDGPU, Arch: "gfx90a"}), "-O2 -I inc -DX -munsafe-fp-atomics -DD -Xclang -o -undef"},
-		"sm_90":          {o.ForDevice(device.Target{Vendor: device.NVPTX, Arch: "sm_90"}), "-O2 -I inc -DX -munsafe-fp-atomics -DD -DS -Xclang -o -undef"},
-		"cpu":            {o.ForDevice(device.Target{Vendor: device.CPU}), "-O2 -I inc -DX -march=native -DD -Xclang -o -undef"},
+		"gfx90a":         {o.ForDevice(device.Target{Vendor: "amdgcn", Arch: "gfx90a"}), "-O2 -I inc -DX -munsafe-fp-atomics -DD -Xclang -o -undef"},
+		"sm_90":          {o.ForDevice(device.Target{Vendor: "nvptx64", Arch: "sm_90"}), "-O2 -I inc -DX -munsafe-fp-atomics -DD -DS -Xclang -o -undef"},
+		"cpu":            {o.ForDevice(device.Host), "-O2 -I inc -DX -march=native -DD -Xclang -o -undef"},
 	} {
 		if got := strings.Join(test.got, " "); got != test.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, test.want)

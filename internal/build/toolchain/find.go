@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -143,22 +142,4 @@ func firstIn(folders []string, names ...string) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("there is no %s in %s", names[0], strings.Join(folders, ", "))
-}
-
-// FindPtxas gives the path of NVIDIA's assembler, or "". cudaPath, the root of
-// a toolkit, is the only place tried unless it is empty.
-func FindPtxas(cudaPath string) string {
-	roots := []string{cudaPath}
-	if cudaPath == "" {
-		if path, err := exec.LookPath("ptxas"); err == nil {
-			return path
-		}
-		roots = []string{os.Getenv("CUDA_HOME"), os.Getenv("CUDA_PATH"), "/usr/local/cuda"}
-	}
-	for _, root := range roots {
-		if path := filepath.Join(root, "bin", "ptxas"); root != "" && files.Exists(path) {
-			return path
-		}
-	}
-	return ""
 }

@@ -51,11 +51,6 @@ func Vector(element Type, count int) Type {
 	return Type(call("LLVMVectorType", uintptr(element), uintptr(count)))
 }
 
-// Struct is the unnamed structure of the given fields.
-func Struct(fields ...Type) Type {
-	return Type(call("LLVMStructTypeInContext", process.context, uintptr(array(fields)), uintptr(len(fields)), 0))
-}
-
 // Signature is a function type with a fixed number of parameters.
 func Signature(result Type, params ...Type) Type {
 	return Type(call("LLVMFunctionType", uintptr(result), uintptr(array(params)), uintptr(len(params)), 0))

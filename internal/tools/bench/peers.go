@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/offcc/offcc/internal/build/toolchain"
+	nvptx "github.com/offcc/offcc/device/nvptx/codegen"
 	"github.com/offcc/offcc/internal/system/files"
 )
 
@@ -77,7 +77,7 @@ func unpack(dir string) error {
 // cuda gives a folder that clang 19 accepts as a toolkit. It can't build for NVIDIA without one.
 func (p *peers) cuda() (string, error) {
 	toolkit, fetched := "", filepath.Join(p.dir, "conda")
-	if libdevice, err := toolchain.FindLibdevice(""); err == nil {
+	if libdevice, err := nvptx.FindLibdevice(""); err == nil {
 		toolkit = strings.TrimSuffix(libdevice, "/nvvm/libdevice/libdevice.10.bc")
 	}
 	if toolkit == "" || !files.Exists(filepath.Join(toolkit, "bin", "nvlink")) {

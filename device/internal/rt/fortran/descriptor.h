@@ -1,5 +1,5 @@
 // The part of flang's runtime that regions call, for GPUs. The names, arguments
-// and layouts are flang 22's: see its ISO_Fortran_binding.h and Runtime headers.
+// and layouts are flang's: see its ISO_Fortran_binding.h and Runtime headers.
 //
 // Nothing here recurses or calls through a pointer, so a kernel's stack stays
 // bounded. Elements are addressed by their position in array element order,

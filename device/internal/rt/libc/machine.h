@@ -10,7 +10,7 @@
 #define DEVICE_FETCH(op, p, v) __scoped_atomic_fetch_##op(p, v, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE)
 #define DEVICE_CAS(p, expected, v)                                             \
   __scoped_atomic_compare_exchange_n(p, expected, v, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE)
-#ifdef __NVPTX__ // clang 22 widens every scope to the system there
+#ifdef __NVPTX__ // clang widens every scope to the system there
 #define DEVICE_FENCE(order) __nvvm_membar_gl()
 #else
 #define DEVICE_FENCE(order) __scoped_atomic_thread_fence(order, __MEMORY_SCOPE_DEVICE)

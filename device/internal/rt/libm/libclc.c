@@ -1,7 +1,7 @@
 // The functions that libclc computes, under their C names. libclc spells them
 // as OpenCL C does, mangled by the name's length and the argument types.
 //
-// OpenCL asks less than C does of signed zeros and subnormals, and libclc 22
+// OpenCL asks less than C does of signed zeros and subnormals, and libclc
 // has a few faults. Each repair below can go when testdata/libc/libm_accuracy.c passes
 // without it.
 #include "libm.h"
