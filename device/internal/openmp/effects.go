@@ -133,7 +133,7 @@ func (p *program) usageOf(name string) usage {
 			"__kmpc_free_shared", "__kmpc_push_", allocShared):
 		return onlyReads
 	case slices.Contains(numericFunctions, name),
-		ir.HasPrefix(name, "__kmpc_for_static_init", "__kmpc_distribute_static_init", "__kmpc_dispatch_", "omp_get_", "llvm.memset.", "llvm.va_start", "llvm.va_end"):
+		ir.HasPrefix(name, "__kmpc_for_static_init", "__kmpc_distribute_static_init", "__kmpc_dispatch_", "omp_get_schedule", "llvm.memset.", "llvm.va_start", "llvm.va_end"):
 		return writesNumbers
 	case isLockRoutine(name):
 		return locks
