@@ -24,7 +24,9 @@ func splitWideOrs(u *pass.Unit) error {
 		// Asked now, since the rewrite's own instructions would obscure the answers.
 		ones, hidden := findKnownOnes(fn), map[llvm.Value][2]bool{}
 		for _, inst := range ors {
-			hidden[inst] = [2]bool{ones.mayHave(inst.Operand(0)), ones.mayHave(inst.Operand(1))}
+			if x, y := inst.Operand(0), inst.Operand(1); !joinsWords(inst, x, y) && !joinsWords(inst, y, x) {
+				hidden[inst] = [2]bool{ones.mayHave(x), ones.mayHave(y)}
+			}
 		}
 		for _, inst := range ors {
 			ir.Replace(inst, orByWords(inst, inst.Operand(0), inst.Operand(1), hidden[inst]))
@@ -43,6 +45,14 @@ func isWideOr(inst llvm.Value) bool {
 		lanes, element = element.Lanes(), element.Element()
 	}
 	return lanes*element.Bits() > 32 && element.Bits() > 1
+}
+
+// joinsWords says whether an `or` only puts two words side by side, in sight of
+// instruction selection. That then leaves no `or` to be folded.
+func joinsWords(inst, high, low llvm.Value) bool {
+	isLocal := func(v llvm.Value) bool { return v.Kind() == llvm.InstructionKind && v.Block() == inst.Block() }
+	return inst.Type() == llvm.Int(64) && isLocal(high) && isLocal(low) &&
+		high.Opcode() == llvm.Shl && high.Operand(1).IsInt(32) && low.Opcode() == llvm.ZExt && low.Operand(0).Type().Bits() <= 32
 }
 
 func orByWords(before, x, y llvm.Value, hidden [2]bool) llvm.Value {

@@ -22,3 +22,11 @@ next:
   %both = or i64 %loaded, %mask
   ret i64 %both
 }
+
+define i64 @side_by_side(i64 %x, i32 %y) {
+  %inverse = xor i64 %x, -1
+  %high = shl i64 %inverse, 32
+  %low = zext i32 %y to i64
+  %both = or i64 %low, %high
+  ret i64 %both
+}
