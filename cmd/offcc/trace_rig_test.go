@@ -49,7 +49,7 @@ func (r *traceRig) program(t testing.TB, name string) string {
 	clang := exec.Command(testtool.LLVM(t, "clang"), args...)
 	clang.Dir = sources
 	if output, err := clang.CombinedOutput(); err != nil {
-		t.Fatalf("clang, which needs liboffload-22-dev and clang-tools-22 (run make setup): %v\n%s", err, output)
+		t.Fatalf("clang, which needs liboffload and clang-tools (run make setup): %v\n%s", err, output)
 	}
 	return path
 }

@@ -44,10 +44,15 @@ func Offcc(t testing.TB) string {
 // first on PATH, the user's cache is left alone, and offload is mandatory.
 func Env(t testing.TB) []string {
 	t.Helper()
-	return []string{
-		"PATH=" + filepath.Dir(Offcc(t)) + string(filepath.ListSeparator) + os.Getenv("PATH"),
-		"OFFCC_RUNTIMES=" + toolchain.OpenStore().Dir, "OFFCC_CACHE=off", "OMP_TARGET_OFFLOAD=mandatory", "MAKEFLAGS=", "GOGC=",
+	cache := []string{"OFFCC_CACHE=off"}
+	// make test-cache names a folder, in which each hit is built again and compared.
+	if dir := os.Getenv("OFFCC_TEST_CACHE"); dir != "" {
+		cache = []string{"OFFCC_CACHE=" + dir, "OFFCC_CACHE_VERIFY=1"}
 	}
+	return append(cache,
+		"PATH="+filepath.Dir(Offcc(t))+string(filepath.ListSeparator)+os.Getenv("PATH"),
+		"OFFCC_RUNTIMES="+toolchain.OpenStore().Dir, "OMP_TARGET_OFFLOAD=mandatory", "MAKEFLAGS=", "GOGC=",
+	)
 }
 
 // GoEnv gives the variables that let go work in a test's own environment, with the user's caches and no network.

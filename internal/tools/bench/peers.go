@@ -17,7 +17,7 @@ import (
 // peerPackages are unpacked and not installed, since two releases' libomp packages conflict.
 var peerPackages = []string{
 	"clang-19", "clang-tools-19", "lld-19", "libclang-common-19-dev", "libclang-cpp19", "libllvm19", "libomp-19-dev", "libomp5-19",
-	"rocm-device-libs", "ccache", "clang-tools-22", "liboffload-22", "liboffload-22-dev", "time",
+	"rocm-device-libs", "ccache", "clang-tools-" + toolchain.LLVMVersion, "liboffload-" + toolchain.LLVMVersion, "liboffload-" + toolchain.LLVMVersion + "-dev", "time",
 }
 
 // peers is the folder that holds the other compilers and runtimes.
@@ -128,13 +128,13 @@ func (b *bench) clang19For(source string) command {
 		with(b.flags...).in(p.libraryPath(), "LIBRARY_PATH="+p.path("usr/lib/llvm-19/lib"))
 }
 
-// clang22For is the compiler that offcc drives.
-func (b *bench) clang22For(source string) command {
+// ownClangFor is the compiler that offcc drives.
+func (b *bench) ownClangFor(source string) command {
 	return b.command(b.llvm.Program("clang" + language(source))).with(b.flags...)
 }
 
-// withLibomptarget lets clang 22 link an offload program with LLVM's own runtime.
+// withLibomptarget lets clang link an offload program with LLVM's own runtime.
 func (b *bench) withLibomptarget(clang command) command {
-	prefix := b.peers.path("usr/lib/llvm-22")
+	prefix := b.peers.path("usr/lib/llvm-" + toolchain.LLVMVersion)
 	return clang.with("-B"+prefix+"/bin", "-L"+prefix+"/lib", "-Wl,-rpath,"+prefix+"/lib").in("PATH=" + b.llvm.Program("") + ":" + os.Getenv("PATH"))
 }

@@ -3,7 +3,11 @@ package main
 import (
 	"fmt"
 	"strings"
+
+	"github.com/offcc/offcc/internal/build/toolchain"
 )
+
+const libomptarget = "libomptarget " + toolchain.LLVMVersion
 
 func runRows() []row {
 	return []row{{"start-up", (*bench).startUp}, {"launch", (*bench).launch}, {"bandwidth", (*bench).bandwidth}, {"emulators", (*bench).emulators}}
@@ -26,7 +30,7 @@ func (b *bench) onCPU(source string) (ours, theirs command, err error) {
 		return ours, theirs, err
 	}
 	theirs = b.command("./theirs").in("OMP_TARGET_OFFLOAD=mandatory")
-	if _, err = b.withLibomptarget(b.clang22For(source)).with(cpuFlags...).with(source, "-o", "theirs").run(); err != nil {
+	if _, err = b.withLibomptarget(b.ownClangFor(source)).with(cpuFlags...).with(source, "-o", "theirs").run(); err != nil {
 		return ours, theirs, err
 	}
 	const kernelLaunches = "LIBOMPTARGET_INFO=16"
@@ -56,8 +60,8 @@ func (b *bench) startUp() ([]result, error) {
 		return nil, err
 	}
 	return []result{
-		{"time", "libomptarget 22", "ms", times[0][0], times[1][0], goal{ratioAtMost, 0.35}},
-		{"memory", "libomptarget 22", "MB", sizes[0][0], sizes[1][0], goal{ratioAtMost, 0.25}},
+		{"time", libomptarget, "ms", times[0][0], times[1][0], goal{ratioAtMost, 0.35}},
+		{"memory", libomptarget, "MB", sizes[0][0], sizes[1][0], goal{ratioAtMost, 0.25}},
 	}, nil
 }
 
@@ -79,8 +83,8 @@ func (b *bench) launch() ([]result, error) {
 		return nil, err
 	}
 	return []result{
-		{"present", "libomptarget 22", "ns", times[0][0], times[1][0], goal{ratioAtMost, 0.25}},
-		{"fresh", "libomptarget 22", "ns", times[0][1], times[1][1], goal{ratioAtMost, 0.25}},
+		{"present", libomptarget, "ns", times[0][0], times[1][0], goal{ratioAtMost, 0.25}},
+		{"fresh", libomptarget, "ns", times[0][1], times[1][1], goal{ratioAtMost, 0.25}},
 		// The least that Go can allocate is one byte.
 		{what: "allocation", unit: "B", ours: gained[0], goal: goal{figureAtMost, 0.5}},
 	}, nil
@@ -92,7 +96,7 @@ func (b *bench) bandwidth() ([]result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := b.clang22For(source).with("-fopenmp", "-DON_HOST", source, "-o", "theirs").run(); err != nil {
+	if _, err := b.ownClangFor(source).with("-fopenmp", "-DON_HOST", source, "-o", "theirs").run(); err != nil {
 		return nil, err
 	}
 	rates, err := medians(b.runs, figuresOf(ours, "triad", "dot"), figuresOf(b.command("./theirs"), "triad", "dot"))
