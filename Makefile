@@ -4,6 +4,7 @@
 # make test      runs every test, on a sample of the matrix, and lists what it skipped
 # make test-fresh follows the README and tries the packages in new, minimal Debian roots
 # make test-full runs the whole matrix: every program at every level on every device, and the checker on them all
+# make test-cache runs the script tests twice over one cache, which builds each hit again and compares
 # make test-race runs the runtime's core under the race detector
 # make fuzz      runs each fuzzer for FUZZTIME (10m), or those that match FUZZ
 # make dist      builds a tarball and a Debian package, in dist
@@ -23,7 +24,7 @@ DIST = dist
 GOLANGCI_LINT_VERSION = v2.13.2
 GOLANGCI_LINT = $(or $(shell command -v golangci-lint),$(CURDIR)/build/tools/golangci-lint)
 
-.PHONY: all test-fresh test-full test-race fuzz bench-scaling offcc setup setup-compiler demo test dist test-dist lint gpu-kit bench clean
+.PHONY: all test-fresh test-cache test-full test-race fuzz bench-scaling offcc setup setup-compiler demo test dist test-dist lint gpu-kit bench clean
 
 all: offcc
 
@@ -60,6 +61,11 @@ test-dist: setup
 
 test-full: setup
 	OFFCC_TEST_FULL=1 $(TEST) -timeout 2h ./...
+
+test-cache: setup
+	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && for round in first second; do \
+		rm -rf "$$dir"/script-* && OFFCC_TEST_CACHE=$$dir $(TEST) -count=1 -timeout 1h ./cmd/offcc -run 'TestScript$$' || exit; \
+	done && OFFCC_CACHE=$$dir/cache build/test/offcc cache stats
 
 test-race: setup
 	$(GO) test -race $(addprefix ./runtime/internal/,core hook omp mapping backendtest)

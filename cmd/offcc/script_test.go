@@ -18,7 +18,8 @@ func TestScript(t *testing.T) {
 	root, variables := testbuild.Root(t), append(testbuild.Env(t), testbuild.GoEnv(t)...)
 	llvm := filepath.Dir(testtool.LLVM(t, "clang"))
 	testscript.Run(t, testscript.Params{
-		Dir: filepath.Join(root, "testdata", "script"),
+		Dir:         filepath.Join(root, "testdata", "script"),
+		WorkdirRoot: testbuild.VerifiedCache(),
 		Setup: func(env *testscript.Env) error {
 			for _, variable := range variables {
 				name, value, _ := strings.Cut(variable, "=")

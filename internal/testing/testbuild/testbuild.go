@@ -45,15 +45,18 @@ func Offcc(t testing.TB) string {
 func Env(t testing.TB) []string {
 	t.Helper()
 	cache := []string{"OFFCC_CACHE=off"}
-	// make test-cache names a folder, in which each hit is built again and compared.
-	if dir := os.Getenv("OFFCC_TEST_CACHE"); dir != "" {
-		cache = []string{"OFFCC_CACHE=" + dir, "OFFCC_CACHE_VERIFY=1"}
+	if dir := VerifiedCache(); dir != "" {
+		cache = []string{"OFFCC_CACHE=" + filepath.Join(dir, "cache"), "OFFCC_CACHE_VERIFY=1"}
 	}
 	return append(cache,
 		"PATH="+filepath.Dir(Offcc(t))+string(filepath.ListSeparator)+os.Getenv("PATH"),
 		"OFFCC_RUNTIMES="+toolchain.OpenStore().Dir, "OMP_TARGET_OFFLOAD=mandatory", "MAKEFLAGS=", "GOGC=",
 	)
 }
+
+// VerifiedCache is empty but under make test-cache. It is then the folder for a cache
+// that builds each hit again, and for scripts to run in, so that a second run hits.
+func VerifiedCache() string { return os.Getenv("OFFCC_TEST_CACHE") }
 
 // GoEnv gives the variables that let go work in a test's own environment, with the user's caches and no network.
 func GoEnv(t testing.TB) []string {
