@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	nvptx "github.com/offcc/offcc/device/nvptx/codegen"
+	"github.com/offcc/offcc/internal/build/toolchain"
 	"github.com/offcc/offcc/internal/system/files"
 )
 
