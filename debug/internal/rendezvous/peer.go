@@ -20,7 +20,7 @@ type Peer struct {
 }
 
 // ErrOtherVersion is Open's refusal of a runtime whose messages differ from ours.
-var ErrOtherVersion = errors.New("the program was linked by another version of offcc\nnote: link it again with this one")
+var ErrOtherVersion = errors.New("the program was linked by another version of offcc: link it again with this one")
 
 // Open answers for the checker or the debugger. It gives no channel and no error
 // if the process declines. One that has another version is killed, since it would

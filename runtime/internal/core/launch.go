@@ -49,7 +49,9 @@ func (q *Queue) RunRegion(k *Kernel, shape Shape, args []uint64) error {
 	}
 	l.Args = appendWords(binary.LittleEndian.AppendUint64(l.Args[:0], uint64(env.addr)), args...)
 	err = q.start(k, r)
-	err = cmp.Or(err, q.Sync())
+	if failure := q.Sync(); err == nil {
+		err = failure
+	}
 	switch {
 	case env.addr == 0:
 	case err == nil:
@@ -170,7 +172,7 @@ func (q *Queue) start(k *Kernel, r *resolvedKernel) error {
 		q.printing = append(q.printing, printed)
 	}
 	q.launch.Timed = false
-	if !q.wants(hook.Launch) {
+	if !q.ask(hook.Launch) {
 		return q.stream.Launch(r.handle, &q.launch)
 	}
 	q.before(&hook.Event{Kind: hook.Launch, Module: k.Module.loaded, Symbol: k.Name, Launch: &q.launch, Stream: q.stream})

@@ -66,8 +66,8 @@ func (q *Queue) load(images []*offload.Image) (*Module, error) {
 
 func (q *Queue) loadImage(image *offload.Image) (backend.Module, error) {
 	d := q.Device
-	defer d.hook.ImageLoaded()
-	if !q.wants(hook.ImageLoad) {
+	defer q.tools.Loaded(&d.hook)
+	if !q.ask(hook.ImageLoad) {
 		return d.Backend.Load(image)
 	}
 	e := q.before(&hook.Event{Kind: hook.ImageLoad, Image: image, Bytes: uint64(len(image.Data))})

@@ -36,7 +36,12 @@ func (q *Queue) begin() (err error) {
 	return nil
 }
 
-func (q *Queue) wants(kind hook.Kind) bool { return q.tools.Wants(&q.Device.hook, kind) }
+func (q *Queue) wants(kind hook.Kind) bool { return !q.tools.Ignores(kind) && q.ask(kind) }
+
+// ask is apart so that wants can be inlined.
+//
+//go:noinline
+func (q *Queue) ask(kind hook.Kind) bool { return q.tools.Wants(&q.Device.hook, kind) }
 
 // before starts an event that some tool wants. q.tools.After ends it.
 func (q *Queue) before(e *hook.Event) *hook.Event {
@@ -46,7 +51,7 @@ func (q *Queue) before(e *hook.Event) *hook.Event {
 
 // announce reports an event that takes no time.
 func (q *Queue) announce(e *hook.Event) error {
-	if !q.wants(e.Kind) {
+	if !q.ask(e.Kind) {
 		return nil
 	}
 	q.before(e)
@@ -65,7 +70,10 @@ func (q *Queue) Sync() (err error) {
 	} else {
 		err = q.stream.Sync()
 	}
-	return q.endOutput(err)
+	if len(q.printing) > 0 {
+		err = q.endOutput(err)
+	}
+	return err
 }
 
 // endOutput prints what is left, and lets a kernel that failed say why.

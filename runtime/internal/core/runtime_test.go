@@ -41,7 +41,7 @@ func (j *journal) Bind(_ *Queue, e *library.Entry, _ backend.DeviceAddr) (bool, 
 
 func (j *journal) Unbind(e *library.Entry) { j.note("Unbind " + e.Name) }
 func (j *journal) LibraryLeaves()          { j.note("LibraryLeaves") }
-func (j *journal) Listen() (hook.Listener, hook.Kinds) {
+func (j *journal) Listen(bool) (hook.Listener, hook.Kinds) {
 	return j, ^hook.Kinds(1<<hook.Wait | 1<<hook.Launch)
 }
 func (j *journal) Before(e *hook.Event)    { j.note(e.Kind.String()) }

@@ -3,7 +3,7 @@
 //
 // A Tool is attached to each device as that opens. Each queue then asks the
 // subscribers once what they want to hear, so an event that nobody wants costs
-// a load and a test of a bit. A Hook and its Subscribers are safe for concurrent
+// a test of a bit. A Hook and its Subscribers are safe for concurrent
 // use. A Session and its Listeners' calls belong to one goroutine at a time.
 package hook
 
@@ -26,9 +26,10 @@ type Tool struct {
 
 // A Subscriber is a tool on one device.
 type Subscriber interface {
-	// Listen is asked as a queue starts work, such as one construct, and again
-	// after any image has been loaded. It must be quick.
-	Listen() (Listener, Kinds)
+	// Listen is asked as a queue starts work, such as one construct, so it must be
+	// quick. It is asked again for each load of an image, with loading set, and
+	// after any load. So a tool that is idle can want nothing, and still hear loads.
+	Listen(loading bool) (Listener, Kinds)
 }
 
 // A Listener hears a queue's events, on the goroutine that causes them. Listeners
@@ -60,15 +61,13 @@ func (h *Hook) Attach(device backend.Device, tools []Tool) {
 	}
 }
 
-// ImageLoaded has every session ask the subscribers again.
-func (h *Hook) ImageLoaded() { h.loads.Add(1) }
-
 // A Session is one queue's use of a hook. After Finish it may be used with
 // another. It allocates nothing once it has been used.
 type Session struct {
-	// asked is one more than the hook's loads when the subscribers were asked, or zero.
+	// ignored is empty until the subscribers have been asked.
+	ignored Kinds
+	// asked is one more than the hook's loads at that time, or zero.
 	asked     uint64
-	wanted    Kinds
 	listeners []subscription
 	// The first depth events have had Before and not After.
 	events [2]Event
@@ -80,26 +79,29 @@ type subscription struct {
 	wanted Kinds
 }
 
+// Ignores is a quick test that can spare a call of Wants. It may miss the effect
+// of another queue's load, so launches and unloads must not use it.
+func (s *Session) Ignores(kind Kind) bool { return s.ignored&(1<<kind) != 0 }
+
 // Wants says whether any tool wants to hear of an event.
 func (s *Session) Wants(h *Hook, kind Kind) bool {
-	if s.asked != h.loads.Load()+1 {
-		s.ask(h)
-	}
-	return s.wanted.Has(kind)
-}
-
-func (s *Session) ask(h *Hook) {
-	// Those that have heard Before must hear After.
-	if s.depth > 0 {
-		return
-	}
-	s.Finish()
-	s.asked = h.loads.Load() + 1
-	for _, subscriber := range h.subscribers {
-		if listener, wanted := subscriber.Listen(); wanted != 0 {
-			s.listeners, s.wanted = append(s.listeners, subscription{listener, wanted}), s.wanted|wanted
+	// Those that have heard Before must hear After, so the listeners change only between events.
+	if now := h.loads.Load() + 1; (s.asked != now || kind == ImageLoad) && s.depth == 0 {
+		s.Finish()
+		s.asked, s.ignored = now, ^Kinds(0)
+		for _, subscriber := range h.subscribers {
+			if listener, wanted := subscriber.Listen(kind == ImageLoad); wanted != 0 {
+				s.listeners, s.ignored = append(s.listeners, subscription{listener, wanted}), s.ignored&^wanted
+			}
 		}
 	}
+	return !s.Ignores(kind)
+}
+
+// Loaded follows the load of an image, and has every session ask the subscribers again.
+func (s *Session) Loaded(h *Hook) {
+	h.loads.Add(1)
+	s.Finish()
 }
 
 // Before starts an event. It gives the session's copy, for the caller to complete.
@@ -131,8 +133,14 @@ func (s *Session) After(err error) error {
 
 // Finish ends the listeners' work.
 func (s *Session) Finish() {
+	if s.asked, s.ignored = 0, 0; len(s.listeners) > 0 {
+		s.finishListeners()
+	}
+}
+
+func (s *Session) finishListeners() {
 	for _, l := range s.listeners {
 		l.Finish()
 	}
-	s.asked, s.wanted, s.listeners = 0, 0, s.listeners[:0]
+	s.listeners = s.listeners[:0]
 }

@@ -16,11 +16,11 @@ type spy struct {
 	refusal error
 }
 
-func (s *spy) hear(text string)          { *s.heard = append(*s.heard, s.name+text) }
-func (s *spy) Listen() (Listener, Kinds) { return s, s.wanted }
-func (s *spy) Before(e *Event)           { s.hear("<" + e.Kind.String()) }
-func (s *spy) After(e *Event) error      { s.hear(">" + e.Kind.String()); return s.refusal }
-func (s *spy) Finish()                   { s.hear(".") }
+func (s *spy) hear(text string)              { *s.heard = append(*s.heard, s.name+text) }
+func (s *spy) Listen(bool) (Listener, Kinds) { return s, s.wanted }
+func (s *spy) Before(e *Event)               { s.hear("<" + e.Kind.String()) }
+func (s *spy) After(e *Event) error          { s.hear(">" + e.Kind.String()); return s.refusal }
+func (s *spy) Finish()                       { s.hear(".") }
 
 func attach(spies ...*spy) *Hook {
 	h, tools := new(Hook), []Tool{{}, {Attach: func(backend.Device) Subscriber { return nil }}}
@@ -37,13 +37,13 @@ func TestListenersHearWhatTheyWantInOrder(t *testing.T) {
 	late := &spy{"c", 0, &heard, nil}
 	h := attach(&spy{"a", 1 << Launch, &heard, refusal}, &spy{"b", 1<<Launch | 1<<Wait, &heard, nil}, late)
 	var s Session
-	if s.Wants(h, Alloc) || !s.Wants(h, Launch) {
+	if s.Ignores(Alloc) || s.Wants(h, Alloc) || !s.Ignores(Alloc) || !s.Wants(h, Launch) {
 		t.Fatal("the wanted kinds are wrong")
 	}
 	s.Before(&Event{Kind: Launch})
 	// Another thread loads an image meanwhile, which must not split the pairs.
 	late.wanted = 1<<Launch | 1<<Alloc
-	h.ImageLoaded()
+	new(Session).Loaded(h)
 	s.Wants(h, Wait)
 	s.Before(&Event{Kind: Wait})
 	if first, second := s.After(nil), s.After(nil); first != nil || second != refusal {

@@ -13,7 +13,7 @@ import (
 
 // Listen implements hook.Subscriber. Hearing launches makes them wait, which keeps
 // the shadow in step with the kernels of a stream.
-func (c *Checker) Listen() (hook.Listener, hook.Kinds) {
+func (c *Checker) Listen(bool) (hook.Listener, hook.Kinds) {
 	return c, hook.Memory | 1<<hook.Launch | 1<<hook.Bind | 1<<hook.Unbind | 1<<hook.Heap | 1<<hook.Exit
 }
 

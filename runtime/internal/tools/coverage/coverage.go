@@ -37,9 +37,9 @@ type probes struct {
 	state, events, zeros []uint64
 }
 
-func (c *collector) Listen() (hook.Listener, hook.Kinds) {
-	if c.count.Load() == 0 {
-		return c, 1 << hook.ImageLoad
+func (c *collector) Listen(loading bool) (hook.Listener, hook.Kinds) {
+	if !loading && c.count.Load() == 0 {
+		return nil, 0
 	}
 	return c, 1<<hook.ImageLoad | 1<<hook.ImageUnload | 1<<hook.Launch
 }

@@ -48,7 +48,7 @@ func (l *logger) registered(lib *library.Library) {
 	}
 }
 
-func (l *logger) Listen() (hook.Listener, hook.Kinds) { return l, l.wanted }
+func (l *logger) Listen(bool) (hook.Listener, hook.Kinds) { return l, l.wanted }
 
 // Before prints what may never end. A load and an allocation wait for their results.
 func (l *logger) Before(e *hook.Event) {

@@ -13,19 +13,15 @@ import (
 type Subscriber struct{}
 
 // Listen implements hook.Subscriber.
-func (Subscriber) Listen() (hook.Listener, hook.Kinds) {
+func (Subscriber) Listen(loading bool) (hook.Listener, hook.Kinds) {
+	if loading {
+		forget()
+	}
 	if !listening() {
-		return idle{}, 1 << hook.ImageLoad
+		return nil, 0
 	}
 	return newRecorder(), 1<<hook.ImageLoad | hook.Memory | 1<<hook.Launch | 1<<hook.Wait
 }
-
-// idle keeps what an earlier tracer has left in places from going stale.
-type idle struct{}
-
-func (idle) Before(*hook.Event)      { forget() }
-func (idle) After(*hook.Event) error { return nil }
-func (idle) Finish()                 {}
 
 func newRecord(kind tracewire.Kind, e *hook.Event, name string) tracewire.Record {
 	return tracewire.Record{Header: tracewire.Header{Kind: kind, Device: int32(e.Device), Bytes: e.Bytes}, Name: name}
@@ -40,9 +36,6 @@ func (r *recorder) Before(e *hook.Event) {
 		r.kernel = newRecord(tracewire.KernelLaunch, e, e.Symbol)
 		r.kernel.Location, r.kernel.Grid, r.kernel.Block = locationOf(e.Location), e.Launch.Grid, e.Launch.Block
 		r.started = r.launch(&r.kernel)
-	case hook.ImageLoad:
-		forget()
-		fallthrough
 	default:
 		r.started = now()
 	}

@@ -101,6 +101,6 @@ func TestDigestsAreRationed(t *testing.T) {
 // BenchmarkListen is what each construct pays while nobody listens.
 func BenchmarkListen(b *testing.B) {
 	for b.Loop() {
-		Subscriber{}.Listen()
+		Subscriber{}.Listen(false)
 	}
 }
