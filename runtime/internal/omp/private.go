@@ -23,19 +23,19 @@ const (
 type privates struct {
 	addr   backend.DeviceAddr
 	size   uint64
-	slots  []privateSlot
+	copies []privateCopy
 	packed []byte
 }
 
-type privateSlot struct {
+type privateCopy struct {
 	item   *mapping.Item
 	offset uint64
 	packed bool
 }
 
-// host gives the address of the variable that the slot copies. That of an
+// host gives the address of the variable that is copied. That of an
 // attach item is a pointer or descriptor, whose data the table has translated.
-func (s *privateSlot) host() hostmem.Addr {
+func (s *privateCopy) host() hostmem.Addr {
 	if s.item.Type.Has(mapping.Attach) {
 		return s.item.Base
 	}
@@ -44,15 +44,15 @@ func (s *privateSlot) host() hostmem.Addr {
 
 // create allocates and fills the private variables, and sets their items' results.
 func (p *privates) create(q *core.Queue, items []mapping.Item) (err error) {
-	p.slots, p.size, p.addr = p.slots[:0], 0, 0
+	p.copies, p.size, p.addr = p.copies[:0], 0, 0
 	captures := false
 	for i := range items {
 		captures = captures || items[i].IsLambdaCapture()
 		if it := &items[i]; it.Type.Has(mapping.Private) && !it.Type.Has(mapping.Literal) {
-			p.slots = append(p.slots, privateSlot{item: it})
+			p.copies = append(p.copies, privateCopy{item: it})
 		}
 	}
-	if len(p.slots) == 0 {
+	if len(p.copies) == 0 {
 		return nil
 	}
 	packedSize := p.layOut(captures)
@@ -60,8 +60,8 @@ func (p *privates) create(q *core.Queue, items []mapping.Item) (err error) {
 		return fmt.Errorf("can't allocate %d bytes for private variables: %w", p.size, err)
 	}
 	p.packed = slices.Grow(p.packed[:0], int(packedSize))[:packedSize]
-	for i := range p.slots {
-		if err := p.fill(q, &p.slots[i], items, captures); err != nil {
+	for i := range p.copies {
+		if err := p.fill(q, &p.copies[i], items, captures); err != nil {
 			return err
 		}
 	}
@@ -74,30 +74,30 @@ func (p *privates) create(q *core.Queue, items []mapping.Item) (err error) {
 // layOut puts the packed variables first, and gives their size. Those that may
 // need a pointer replaced are always packed.
 func (p *privates) layOut(captures bool) (packedSize uint64) {
-	for i := range p.slots {
-		s := &p.slots[i]
+	for i := range p.copies {
+		s := &p.copies[i]
 		t := s.item.Type
 		if s.packed = t.Has(mapping.Attach) || t.Has(mapping.To) && (captures || s.item.Size <= maxPackedBytes); s.packed {
 			p.place(s)
 		}
 	}
 	packedSize = p.size
-	for i := range p.slots {
-		if s := &p.slots[i]; !s.packed {
+	for i := range p.copies {
+		if s := &p.copies[i]; !s.packed {
 			p.place(s)
 		}
 	}
 	return packedSize
 }
 
-func (p *privates) place(s *privateSlot) {
+func (p *privates) place(s *privateCopy) {
 	host := uint64(s.host()) | privateAlignment
 	alignment := host & -host
 	s.offset = (p.size + alignment - 1) &^ (alignment - 1)
 	p.size = s.offset + s.item.Size
 }
 
-func (p *privates) fill(q *core.Queue, s *privateSlot, items []mapping.Item, captures bool) error {
+func (p *privates) fill(q *core.Queue, s *privateCopy, items []mapping.Item, captures bool) error {
 	it, host := s.item, s.host()
 	pointee := it.Result
 	addr := p.addr + backend.DeviceAddr(s.offset)

@@ -170,7 +170,7 @@ func (m *image) lineStarts(file string, line int) []uint64 {
 }
 
 // onlyPrepares says whether code makes ready for another copy of its line, in a
-// region that it starts. flang gives the line of a use to the slots that it hoists.
+// region that it starts. flang gives the line of a use to the allocas that it hoists.
 func (m *image) onlyPrepares(pc uint64, copies []uint64) bool {
 	scope, routine := m.ScopeAt(pc), m.RoutineAt(pc)
 	if scope == nil || routine == nil || !scope.Fortran {

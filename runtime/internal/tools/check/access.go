@@ -290,24 +290,24 @@ func (c *Checker) readWord(r *region, lane int, addr uint64, now stamp) {
 func (c *Checker) writeWord(r *region, lane int, addr uint64, now stamp) {
 	word := r.word(addr)
 	k := &r.cells[word]
-	var rival stamp
+	var conflict stamp
 	var op emu.Op
 	for _, read := range k.reads {
 		if c.races(r, read, now) {
-			rival, op = read, emu.Read
+			conflict, op = read, emu.Read
 		}
 	}
 	for _, write := range r.writes(word) {
 		if c.races(r, write, now) {
-			rival, op = write, emu.Write
+			conflict, op = write, emu.Write
 		}
 	}
 	switch {
-	case rival == 0:
+	case conflict == 0:
 	case c.changesNothing(r, lane, addr):
 		now |= agreed
 	default:
-		c.reportRace(r, lane, addr, rival, op)
+		c.reportRace(r, lane, addr, conflict, op)
 	}
 	if now&wholeWord == wholeWord {
 		k.write = now

@@ -172,13 +172,13 @@ func (c *Connection) receiveAnswer() error {
 // Channel frames messages on the connection.
 func (c *Connection) Channel() *toolwire.Channel { return toolwire.NewChannel(c) }
 
-// ErrClosed says that the program has closed the socket, as daemons do with all their files.
-var ErrClosed = errors.New("the program has closed its connection to offcc")
+// errClosed says that the program has closed the socket, as daemons do with all their files.
+var errClosed = errors.New("the program has closed its connection to offcc")
 
 func (c *Connection) check() error {
 	var stat syscall.Stat_t
 	if syscall.Fstat(c.socket, &stat) != nil || stat.Ino != c.inode || stat.Mode&syscall.S_IFMT != syscall.S_IFSOCK {
-		return ErrClosed
+		return errClosed
 	}
 	return nil
 }
