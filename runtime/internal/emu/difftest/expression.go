@@ -92,7 +92,7 @@ func (g *generator) leaf(t *scalar) string {
 }
 
 func convert(to, from *scalar, x string) string {
-	// LLVM 22 has no conversion between floats and 128-bit integers for NVPTX.
+	// LLVM has no conversion between floats and 128-bit integers for NVPTX.
 	if from.float && to.bits == 128 || to.float && from.bits == 128 {
 		return convert(to, i64, convert(i64, from, x))
 	}
