@@ -72,7 +72,7 @@ func TestOperationsMatchHost(t *testing.T) {
 	eachBuild(t, func(t *testing.T, arch *gcn.Arch, level string) {
 		flags := append([]string{level}, strings.Fields(*extraFlags)...)
 		if arch.RDNA && level == "-O0" {
-			// With 16-bit registers, LLVM 22.1 at -O0 copies only half of each word of a 64-bit bswap.
+			// With 16-bit registers, LLVM at -O0 copies only half of each word of a 64-bit bswap.
 			flags = append(flags, "-Xclang", "-target-feature", "-Xclang", "-real-true16")
 		}
 		r := newRig(t, build(t, arch, source, flags...))

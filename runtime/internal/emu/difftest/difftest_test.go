@@ -166,7 +166,7 @@ func (g target) load(t *testing.T, device backend.Device, kernels []Kernel, leve
 }
 
 func (g target) buildWithClang(t *testing.T, program, level string, flags []string) (*offload.Image, error) {
-	if g.arch == "gfx1100" && level == "-O0" { // LLVM 22 mishandles its 16-bit registers at this level
+	if g.arch == "gfx1100" && level == "-O0" { // LLVM mishandles its 16-bit registers at this level
 		flags = append(flags, "-Xclang", "-target-feature", "-Xclang", "-real-true16")
 	}
 	path, err := compile(t, program, flags...)
