@@ -63,9 +63,9 @@ func (job *Rename) do(o PassOptions, warnings io.Writer) error {
 		return err
 	}
 	if job.Text && len(job.Files) > 0 {
-		m.SetName(job.Files[0].Name)
+		u.Module.SetName(job.Files[0].Name)
 	}
-	return writeIR(m, job.Output, job.Text)
+	return writeIR(u.Module, job.Output, job.Text)
 }
 
 // Extract writes the containers that are embedded in a file of bitcode.

@@ -16,13 +16,13 @@ import (
 // for the user to keep, so it gets nothing that only serves this compile.
 func frontEndPasses(host, printed bool) []pass.Pass {
 	if !host {
-		return []pass.Pass{compat.KernelNames}
+		return []pass.Pass{compat.KernelNames, compat.VariableOrder}
 	}
 	passes := []pass.Pass{compat.LambdaSwaps, compat.KernelNames, compat.StridedUpdates}
 	if !printed {
 		passes = append(passes, compat.SpareOpenMPOpt)
 	}
-	return passes
+	return append(passes, compat.VariableOrder)
 }
 
 // hostPasses make host IR from an IR file.

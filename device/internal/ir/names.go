@@ -62,8 +62,8 @@ func DescribeSite(inst llvm.Value) string {
 	return site
 }
 
-// variableRecord is the first field of a variable's node in omp_offload.info.
-const variableRecord = 1
+// VariableRecord is the first field of a variable's node in omp_offload.info.
+const VariableRecord = 1
 
 // IndirectFlag marks the variable that holds an `indirect` function's address.
 const IndirectFlag = 8
@@ -78,7 +78,7 @@ type Export struct {
 func Exports(m llvm.Module) []Export {
 	var exports []Export
 	for _, node := range m.NamedMetadata("omp_offload.info") {
-		if fields := node.NodeOperands(); len(fields) >= 3 && fields[0].IsInt(variableRecord) {
+		if fields := node.NodeOperands(); len(fields) >= 3 && fields[0].IsInt(VariableRecord) {
 			flags, _ := fields[2].Int()
 			exports = append(exports, Export{fields[1].NodeText(), flags})
 		}
@@ -88,5 +88,5 @@ func Exports(m llvm.Module) []Export {
 
 // AddExport adds a variable to that list.
 func AddExport(m llvm.Module, e Export) {
-	m.AddNamedMetadata("omp_offload.info", llvm.Int32(variableRecord), llvm.NodeString(e.Name), llvm.Int32(e.Flags), llvm.Int32(0))
+	m.AddNamedMetadata("omp_offload.info", llvm.Int32(VariableRecord), llvm.NodeString(e.Name), llvm.Int32(e.Flags), llvm.Int32(0))
 }

@@ -51,7 +51,7 @@ func Open(path string) error {
 	return nil
 }
 
-// Reset frees every module, type and value, so that the next test finds the context as a new process would.
+// Reset frees every module, type and value, so that what follows finds the context as a new process would.
 func Reset() {
 	call("LLVMDisposeBuilder", process.builder)
 	call("LLVMContextDispose", process.context)
