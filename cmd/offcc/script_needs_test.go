@@ -5,7 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -38,23 +38,40 @@ func condition(name string) (bool, error) {
 func TestScriptNeeds(t *testing.T) {
 	scripts, _ := filepath.Glob(filepath.Join(testbuild.Root(t), "testdata", "script", "*.txt"))
 	llvm := filepath.Dir(testtool.LLVM(t, "clang"))
-	guard := regexp.MustCompile(`(?m)^\[!?([\w:+.-]+)\] (\S+)`)
 	for _, script := range scripts {
 		text, err := os.ReadFile(script)
 		if err != nil {
 			t.Fatal(err)
 		}
-		commands, _, _ := strings.Cut(string(text), "\n-- ")
-		// Scripts have lines for both answers to the first, and the second only widens a sample.
-		seen := map[string]bool{"gpu": true, "full": true}
-		for _, match := range guard.FindAllStringSubmatch(commands, -1) {
-			need := match[1]
-			if seen[need] || match[2] == "skip" {
-				continue
-			}
-			seen[need] = true
+		for _, need := range needsOf(string(text)) {
 			t.Run(strings.TrimSuffix(filepath.Base(script), ".txt")+"/"+need, func(t *testing.T) { skipWithout(t, need, llvm) })
 		}
+	}
+}
+
+// needsOf gives the conditions that guard a script's commands, but for skip, which reports itself.
+func needsOf(script string) (needs []string) {
+	commands, _, _ := strings.Cut(script, "\n-- ")
+	for line := range strings.Lines(commands) {
+		words := strings.Fields(line)
+		command := slices.IndexFunc(words, func(word string) bool { return !strings.HasPrefix(word, "[") })
+		if command < 0 || words[command] == "skip" {
+			continue
+		}
+		for _, guard := range words[:command] {
+			// Scripts have lines for both answers to the first, and the second only widens a sample.
+			if need := strings.Trim(guard, "[!]"); need != "gpu" && need != "full" && !slices.Contains(needs, need) {
+				needs = append(needs, need)
+			}
+		}
+	}
+	return needs
+}
+
+func TestNeedsOf(t *testing.T) {
+	const script = "# [a] comment\n[!exec:cmake] skip 'why'\n[full] [exec:gdb] exec gdb\n  [!mounts]  stop\n[exec:gdb] stdout x\n-- file --\n[b] text\n"
+	if got, want := needsOf(script), []string{"exec:gdb", "mounts"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -105,20 +106,23 @@ func (t *tally) endPackage(e event, output []string) {
 	t.print(output...)
 }
 
-var logLine = regexp.MustCompile(`^\s+\w+\.go:\d+: (\S.*)`)
+var (
+	logLine = regexp.MustCompile(`^\s+\w+\.go:\d+: (\S.*)`)
+	// A script's log has each line that it reached, even one whose condition was false.
+	skipCommand = regexp.MustCompile(`^\s+(?:\w+\.go:\d+: )?> \s*(?:\[\S+\]\s+)*skip(?:\s+(.*\S))?\s*$`)
+)
 
-// skipReason is the message that the test logged last, or for a script, that of its skip command.
+// skipReason is the message that the test logged last, or for a script, that of its last skip command.
 func skipReason(output []string) string {
-	reason := "no reason was given"
+	var reason string
 	for _, line := range output {
-		if _, message, ok := strings.Cut(line, "] skip '"); ok {
-			return strings.TrimSuffix(strings.TrimSpace(message), "'")
-		}
-		if match := logLine.FindStringSubmatch(line); match != nil {
+		if match := skipCommand.FindStringSubmatch(line); match != nil {
+			reason = strings.ReplaceAll(strings.Trim(match[1], "'"), "''", "'")
+		} else if match := logLine.FindStringSubmatch(line); match != nil {
 			reason = match[1]
 		}
 	}
-	return reason
+	return cmp.Or(reason, "no reason was given")
 }
 
 func (t *tally) listSkips(allowed []testtool.Lack) (broken int) {

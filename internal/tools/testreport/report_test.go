@@ -45,6 +45,22 @@ func TestReport(t *testing.T) {
 	}
 }
 
+// A script's reason decides whether CI allows the skip.
+func TestSkipReasonOfAScript(t *testing.T) {
+	const start = "    testscript.go:584: WORK=$WORK\n        > [!setid] skip 'machine: passed over'\n"
+	for command, want := range map[string]string{
+		"[!exec:flang] skip 'needs flang'":     "needs flang",
+		"[full] [!exec:gdb] skip 'gdb''s off'": "gdb's off",
+		"skip broken":                          "broken",
+		"[!exec:gdb] skip":                     "no reason was given",
+	} {
+		log := start + "        > " + command + "\n        \n--- SKIP: TestScript/a (0.00s)\n"
+		if got := skipReason(strings.SplitAfter(log, "\n")); got != want {
+			t.Errorf("%s gives %q, want %q", command, got, want)
+		}
+	}
+}
+
 func TestFailedCommandFails(t *testing.T) {
 	if run([]string{"false"}, nil) == nil || run([]string{"echo", "ok"}, nil) == nil {
 		t.Error("a command that failed, or wrote no events, passed")
