@@ -13,6 +13,7 @@ import (
 	"github.com/offcc/offcc/debug/trace"
 	nvptx "github.com/offcc/offcc/device/nvptx/codegen"
 	"github.com/offcc/offcc/internal/build/cache"
+	"github.com/offcc/offcc/internal/build/rtbuild"
 	"github.com/offcc/offcc/internal/build/toolchain"
 	"github.com/offcc/offcc/internal/system/files"
 )
@@ -125,6 +126,12 @@ func (c *checkup) checkLLVM() {
 	}
 	libomp, err := tools.Libomp()
 	c.add("libomp", libomp, required, fmt.Sprintf("%v\nnote: sudo apt-get install %s", err, toolchain.LibompPackage))
+	// A missing libomp is a flaw too, and has its line already.
+	if err == nil {
+		if flaw := tools.Flaw(); flaw != nil {
+			c.add("installation", "", required, flaw.Error())
+		}
+	}
 	libclc, err := tools.Libclc("amdgcn-amd-amdhsa.bc")
 	c.add("libclc", libclc, required, fmt.Sprint(err))
 }
@@ -139,6 +146,7 @@ func (c *checkup) checkRuntime(store *toolchain.Store) {
 	c.add("host runtime", "", optional, "the first link that needs it builds it, in "+store.Dir)
 	for _, tool := range [][2]string{
 		{"go", "install Go 1.26 or later, which builds the host runtime"},
+		{rtbuild.Compiler(), "sudo apt-get install gcc"},
 		{"objcopy", "sudo apt-get install binutils"},
 		{"ar", "sudo apt-get install binutils"},
 	} {

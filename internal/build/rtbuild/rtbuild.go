@@ -115,17 +115,17 @@ func packing(dir string) [][]string {
 			"--redefine-sym=" + goSignals + "=shim_go_signals", "--globalize-symbol=shim_go_signals",
 			// Its threads.c sees each thread that the runtime starts.
 			"--redefine-sym=pthread_create=shim_create_thread", "--redefine-sym=shim_real_pthread_create=pthread_create", "go.a"},
-		{compiler(), "-r", "-nostdlib", "-o", "liboffcc.o", "-Wl,-d,--whole-archive", "go.a", "-Wl,--no-whole-archive"},
+		{Compiler(), "-r", "-nostdlib", "-o", "liboffcc.o", "-Wl,-d,--whole-archive", "go.a", "-Wl,--no-whole-archive"},
 		append(hide, "liboffcc.o"),
 		{"ar", "rcsD", filepath.Join(dir, Archive), "liboffcc.o"},
 		// Go can't be unloaded.
-		{compiler(), "-shared", "-o", filepath.Join(dir, Shared), "liboffcc.o",
+		{Compiler(), "-shared", "-o", filepath.Join(dir, Shared), "liboffcc.o",
 			"-Wl,-soname," + Shared + ",-z,nodelete,-z,noexecstack", "-pthread", "-ldl"},
 	}
 }
 
-// compiler ignores CC, which may well be offcc.
-func compiler() string {
+// Compiler names the C compiler that Build runs. It ignores CC, which may well be offcc.
+func Compiler() string {
 	for _, name := range []string{"gcc", "clang-" + toolchain.LLVMVersion, "clang"} {
 		if _, err := exec.LookPath(name); err == nil {
 			return name
@@ -136,7 +136,7 @@ func compiler() string {
 
 // environment keeps the settings of the user's own build away from the runtime's.
 func environment() []string {
-	return append(toolchain.RuntimeEnvironment(), "CC="+compiler(), "CGO_ENABLED=1", "CGO_CFLAGS=-O2", "CGO_CPPFLAGS=", "CGO_LDFLAGS=-O2",
+	return append(toolchain.RuntimeEnvironment(), "CC="+Compiler(), "CGO_ENABLED=1", "CGO_CFLAGS=-O2", "CGO_CPPFLAGS=", "CGO_LDFLAGS=-O2",
 		"GOOS=linux", "GOARCH=amd64", "GOAMD64=v1", "GOFLAGS=-mod=mod", "GOWORK=off",
 		// Go's compiler spends a third of its time collecting garbage, by default.
 		"GOGC=400")

@@ -33,7 +33,7 @@ __attribute__((constructor)) void second(void) {}
 `
 
 func compileLikeGo(t *testing.T, define, object string) {
-	testtool.Run(t, likeGo, compiler(), "-fPIC", "-D"+define, "-x", "c", "-c", "-", "-o", object)
+	testtool.Run(t, likeGo, Compiler(), "-fPIC", "-D"+define, "-x", "c", "-c", "-", "-o", object)
 }
 
 func TestGoObjectShape(t *testing.T) {
