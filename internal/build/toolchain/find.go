@@ -89,14 +89,19 @@ func (s system) open(prefix string) (*Toolchain, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Toolchain{Prefix: prefix, system: s}
+	t := &Toolchain{Prefix: prefix, prefixes: []string{prefix}, system: s}
 	clang := t.Program("clang")
 	if !files.Exists(clang) {
 		return nil, fmt.Errorf("there is no %s", clang)
 	}
+	// Debian's libraries are in the system's folders, which are searched anyway.
+	linked := prefixOf(clang)
+	if linked != prefix && linked != s.debianPrefix {
+		t.prefixes = append(t.prefixes, linked)
+	}
 	names := []string{"libLLVM" + sharedSuffix, "libLLVM-" + LLVMVersion + ".so"}
 	if t.resources = resourcesIn(prefix); t.resources == "" {
-		t.resources = resourcesIn(prefixOf(clang))
+		t.resources = resourcesIn(linked)
 	}
 	if t.resources != "" {
 		if t.Library, err = firstIn(t.libraryFolders(), names...); err != nil {
@@ -124,7 +129,16 @@ func resourcesIn(prefix string) string {
 
 // ownFolders are those of the prefix that may hold libraries. LLVM's own install puts libomp in the third.
 func (t *Toolchain) ownFolders() []string {
-	return []string{filepath.Join(t.Prefix, "lib"), filepath.Join(t.Prefix, "lib64"), filepath.Join(t.Prefix, "lib", "x86_64-unknown-linux-gnu")}
+	return t.inPrefixes("lib", "lib64", "lib/x86_64-unknown-linux-gnu")
+}
+
+func (t *Toolchain) inPrefixes(folders ...string) (paths []string) {
+	for _, prefix := range t.prefixes {
+		for _, folder := range folders {
+			paths = append(paths, filepath.Join(prefix, folder))
+		}
+	}
+	return paths
 }
 
 // libraryFolders ends with the system's, since Debian's prefix has only links to libLLVM, from a package that is optional.

@@ -50,6 +50,9 @@ func TestFindsEachLayout(t *testing.T) {
 			files: []string{"ccache/clang-VV", "conda/bin/clang-VV", "conda/bin/clang -> clang-VV", "conda/lib/libLLVM.so.VV.1", "conda/lib/libomp.so",
 				"conda/lib/clang/VV/include/omp.h", "usr/share/clc/a.bc"},
 			library: "conda/lib/libLLVM.so.VV.1", libomp: "conda/lib", libclc: "usr/share/clc", resources: "conda/lib", runPath: true},
+		"links into another prefix": {variable: "view", files: append(debian, "view/bin/clang -> ../../t/bin/clang", "t/bin/clang", "t/lib/libLLVM.so.VV.1", "t/lib/libomp.so",
+			"t/lib/clang/VV/include/omp.h", "t/share/clc/a.bc"),
+			library: "t/lib/libLLVM.so.VV.1", libomp: "t/lib", libclc: "t/share/clc", resources: "t/lib", runPath: true},
 		"lib64": {path: "usr/bin", files: []string{"usr/bin/clang", "usr/lib64/libLLVM.so.VV.1", "usr/lib64/libomp.so", "usr/lib/clang/VV/include/omp.h", "usr/lib64/clc/a.bc"},
 			library: "usr/lib64/libLLVM.so.VV.1", libomp: "usr/lib64", libclc: "usr/lib64/clc", resources: "usr/lib"},
 	} {

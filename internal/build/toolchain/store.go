@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -14,7 +16,7 @@ import (
 )
 
 // A Store holds offcc's runtimes, one folder for each. A folder's name has a hash
-// of what made it, and it appears by a rename, so one that exists is complete.
+// of what made it, and it appears by a rename, so one that has files is complete.
 type Store struct {
 	// Dir is where runtimes are built.
 	Dir string
@@ -53,8 +55,16 @@ func prebuiltDir() string {
 
 // Lasting gives the store that outputs may load the named runtime from. A cache
 // may be cleaned at any time, so by default that is in the user's data folder.
-// It is nil if the user has none that can be written to.
+// It is nil if the user has none that can be written to and that a run path can name.
 func (s *Store) Lasting(name string) *Store {
+	// The loader splits a run path at colons and expands dollars, and nothing escapes them.
+	if lasting := s.lasting(name); lasting != nil && !strings.ContainsAny(lasting.Path(name), ":$") {
+		return lasting
+	}
+	return nil
+}
+
+func (s *Store) lasting(name string) *Store {
 	if s.chosen || s.isPrebuilt(name) {
 		return s
 	}
@@ -92,7 +102,16 @@ func (s *Store) Path(name string) string {
 
 // Has says whether the named runtime is ready to use.
 func (s *Store) Has(name string) bool {
-	return s.isPrebuilt(name) || isDir(s.Path(name)) && s.trusted()
+	return s.isPrebuilt(name) || isFilled(s.Path(name)) && s.trusted()
+}
+
+// isFilled tells a runtime's folder from what a cleaner leaves that deletes only files.
+func isFilled(dir string) bool {
+	names, err := files.Names(dir)
+	if err != nil {
+		return isDir(dir)
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return files.Exists(filepath.Join(dir, name)) })
 }
 
 // trusted says that no other user can have written to Dir.
@@ -120,14 +139,14 @@ func (s *Store) Ensure(ctx context.Context, name string, build func(dir string) 
 		return nil
 	}
 	// Under the lock, a partial folder can only be what a killed build left.
-	partial := filepath.Join(s.Dir, name+".partial")
-	if err := errors.Join(os.RemoveAll(partial), os.Mkdir(partial, 0o755)); err != nil {
+	whole, partial := filepath.Join(s.Dir, name), filepath.Join(s.Dir, name+".partial")
+	if err := errors.Join(os.RemoveAll(whole), os.RemoveAll(partial), os.Mkdir(partial, 0o755)); err != nil {
 		return err
 	}
 	if err := build(partial); err != nil {
 		return errors.Join(err, os.RemoveAll(partial))
 	}
-	return os.Rename(partial, filepath.Join(s.Dir, name))
+	return os.Rename(partial, whole)
 }
 
 func (s *Store) lock(ctx context.Context, name string) (*os.File, error) {

@@ -40,6 +40,15 @@ func TestEnsureBuildsOnce(t *testing.T) {
 	}
 }
 
+func TestEmptiedRuntimeIsBuiltAgain(t *testing.T) {
+	// This is what find -type f -delete leaves.
+	store := &Store{Dir: lay(t, "r/link -> library")}
+	err := store.Ensure(t.Context(), "r", func(dir string) error { return os.WriteFile(filepath.Join(dir, "library"), nil, 0o600) })
+	if err != nil || !files.Exists(filepath.Join(store.Path("r"), "library")) || !store.Has("r") {
+		t.Errorf("the library is not back: %v", err)
+	}
+}
+
 func TestFingerprintFollowsContent(t *testing.T) {
 	store := &Store{Dir: filepath.Join(t.TempDir(), "runtimes")}
 	fingerprint := func(dir string, contents ...string) string {
@@ -73,6 +82,9 @@ func TestLastingStoreIsNoCache(t *testing.T) {
 		{home: home, data: home + "/data", want: home + "/data/offcc/runtimes"},
 		{home: home, data: "relative", want: home + "/.local/share/offcc/runtimes"},
 		{home: home, runtimes: home + "/mine", want: home + "/mine"},
+		{home: home + "/a:b"},
+		{home: home, data: home + "/$LIB"},
+		{home: home, runtimes: home + "/a:b"},
 		{home: os.DevNull},
 		{},
 	} {

@@ -43,6 +43,8 @@ type Toolchain struct {
 	// Library is libLLVM, which only worker processes load.
 	Library string
 
+	// prefixes are Prefix and, if its clang is a link into another installation, that one's.
+	prefixes  []string
 	resources string
 	system    system
 }
@@ -87,7 +89,7 @@ func (t *Toolchain) NeedsRunPath() bool {
 // Libclc gives the path of one of libclc's files. Where LLVM has none, as in a
 // conda prefix, it is the system's, or else the copy in offcc's own package.
 func (t *Toolchain) Libclc(name string) (string, error) {
-	folders := []string{filepath.Join(t.Prefix, "share", "clc"), filepath.Join(t.Prefix, "lib", "clc"), filepath.Join(t.resources, "lib", "libclc")}
+	folders := append(t.inPrefixes("share/clc", "lib/clc"), filepath.Join(t.resources, "lib", "libclc"))
 	path, err := firstIn(append(folders, t.system.libclc...), name)
 	if err == nil {
 		return path, nil
@@ -124,7 +126,7 @@ func stamp(paths []string) string {
 	return text.String()
 }
 
-// Flaw says what is wrong with the installation, or gives nil. It runs clang, so it is for a build that has failed.
+// Flaw says what is wrong with the installation, or gives nil. It runs clang, so it is for offcc doctor and for a build that has failed.
 func (t *Toolchain) Flaw() error {
 	if err := t.flaw(); err != nil {
 		return fmt.Errorf("%w\nnote: install LLVM with: %s", err, InstallLLVM)
@@ -142,7 +144,7 @@ func (t *Toolchain) flaw() error {
 	if !files.Exists(t.Program("clang++")) {
 		return fmt.Errorf("there is no %s", t.Program("clang++"))
 	}
-	if _, err := firstIn([]string{filepath.Join(t.resources, "include"), filepath.Join(t.Prefix, "include")}, "omp.h"); err != nil {
+	if _, err := firstIn(append([]string{filepath.Join(t.resources, "include")}, t.inPrefixes("include")...), "omp.h"); err != nil {
 		return err
 	}
 	_, err := t.Libomp()
