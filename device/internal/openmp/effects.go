@@ -9,26 +9,58 @@ import (
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
-// effects has the functions during which something may happen.
-type effects struct {
-	// syncsDevice is for synchronisation with any thread, and syncsTeam with those of the team.
-	syncsDevice, syncsTeam, updatesAtomically map[*function]bool
-}
+// scopes has the widest synchronisation that may happen while each function runs.
+type scopes map[*function]scope
 
-func (p *program) findEffects() effects {
-	device, team, atomic := map[*function]bool{}, map[*function]bool{}, map[*function]bool{}
+func (p *program) findScopes() scopes {
+	own, found := scopes{}, scopes{}
 	for _, f := range p.order {
 		for _, inst := range f.Function.Instructions() {
-			scope := p.scopeOf(inst)
-			device[f] = device[f] || scope >= deviceScope
-			team[f] = team[f] || scope >= teamScope
-			atomic[f] = atomic[f] || scope == atomicUpdate
+			own[f] = max(own[f], p.scopeOf(inst))
 		}
 	}
-	spread := func(own map[*function]bool) map[*function]bool {
-		return p.reaching(func(f *function) bool { return own[f] })
+	for _, least := range []scope{teamScope, deviceScope, atomicUpdate} {
+		for f := range p.reaching(func(f *function) bool { return own[f] >= least }) {
+			found[f] = least
+		}
 	}
-	return effects{spread(device), spread(team), spread(atomic)}
+	return found
+}
+
+// scopeWhileLive gives the widest synchronisation between the start and the end of
+// a local's lifetime. One with no lifetime markers lives as long as its function runs.
+func (p *program) scopeWhileLive(f *function, local llvm.Value, during scopes) scope {
+	var starts, ends []llvm.Value
+	for _, use := range ir.AddressUses(local) {
+		switch name := use.User.CalleeName(); {
+		case strings.HasPrefix(name, "llvm.lifetime.start"):
+			starts = append(starts, use.User)
+		case strings.HasPrefix(name, "llvm.lifetime.end"):
+			ends = append(ends, use.User)
+		}
+	}
+	if len(starts) == 0 {
+		return during[f]
+	}
+	widest := noScope
+	for _, inst := range ir.Reach(starts, func(inst llvm.Value) []llvm.Value {
+		if slices.Contains(ends, inst) {
+			return nil
+		}
+		return following(inst)
+	}) {
+		widest = max(widest, p.scopeOf(inst))
+		if inst.Opcode() != llvm.Call {
+			continue
+		}
+		if callee, name := p.functions[inst.Callee()], inst.CalleeName(); callee != nil {
+			widest = max(widest, during[callee])
+		} else if name == "" || strings.HasPrefix(name, "__kmpc_") || p.usageOf(name) == sorts {
+			// It may run any of the function's callees.
+			return during[f]
+		}
+	}
+	return widest
 }
 
 // A scope says how far an instruction may synchronise. Each includes those before it.
@@ -106,13 +138,30 @@ const (
 	locks
 	// movesBytes may copy what it is given, but keeps no address of it.
 	movesBytes
+	// fills copies bytes into its first argument, and searches only reads. Both may return a pointer into that argument.
+	fills
+	searches
+	// parses stores a pointer into its first argument through its second.
+	parses
+	// sorts passes pointers into its arguments to a function of the program's.
+	sorts
 	// usesDescriptors is as movesBytes, for the data of Fortran's descriptors too.
 	usesDescriptors
 )
 
-var readingFunctions = []string{"printf", "fprintf", "vprintf", "vfprintf", "__printf_chk", "__fprintf_chk", "__llvm_omp_vprintf", "puts", "fputs", "fwrite",
+var readingFunctions = []string{"printf", "fprintf", "vprintf", "vfprintf", "__printf_chk", "__fprintf_chk", "__vprintf_chk", "__vfprintf_chk", "__llvm_omp_vprintf", "puts", "fputs", "fwrite",
 	"__assert_fail", "strlen", "strnlen", "strcmp", "strncmp", "strcasecmp", "strncasecmp", "strcoll", "strspn", "strcspn", "memcmp", "bcmp",
 	"atoi", "atol", "atoll", "malloc", "calloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm"}
+
+// byteFunctions has the rest of the C library's functions that take memory and keep none. strtok does keep it.
+var byteFunctions = map[usage][]string{
+	fills: {"strcpy", "stpcpy", "strncpy", "stpncpy", "strcat", "strncat", "strxfrm", "memcpy", "memmove", "mempcpy", "memccpy", "memset", "bzero",
+		"__strcpy_chk", "__stpcpy_chk", "__strcat_chk", "__strncat_chk"},
+	searches:   {"strchr", "strrchr", "strchrnul", "strpbrk", "strstr", "memchr", "memrchr"},
+	parses:     {"strtol", "strtoul", "strtoll", "strtoull", "__isoc23_strtol", "__isoc23_strtoul", "__isoc23_strtoll", "__isoc23_strtoull"},
+	sorts:      {"qsort", "bsearch"},
+	movesBytes: {"strdup", "strndup"},
+}
 
 var numericFunctions = []string{"sincos", "sincosf", "frexp", "frexpf", "modf", "modff", "remquo", "remquof", "lgamma_r", "lgammaf_r"}
 
@@ -124,6 +173,11 @@ var fortranFunctions = []string{"Adjust", "All", "Any", "Assign", "Character", "
 func (p *program) usageOf(name string) usage {
 	if p.target.Math.CName != nil && p.target.Math.CName(name) != "" {
 		name = p.target.Math.CName(name)
+	}
+	for use, names := range byteFunctions {
+		if slices.Contains(names, name) {
+			return use
+		}
 	}
 	entry, isFortran := strings.CutPrefix(name, "_FortranA")
 	switch {

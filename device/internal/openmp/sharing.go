@@ -44,11 +44,11 @@ type move struct {
 
 func (p *program) shareLocals(*pass.Unit) error {
 	// Moving a local hides it from the traces of the others, so all are placed first.
-	effects := p.findEffects()
+	during := p.findScopes()
 	var moves []move
 	for _, f := range p.order {
 		for _, local := range slices.Concat(f.Allocas, byValueParams(f.Function)) {
-			if to := p.homeOf(f, local, effects); to != onStack {
+			if to := p.homeOf(f, local, during); to != onStack {
 				moves = append(moves, move{f, local, to})
 			}
 		}
@@ -84,7 +84,7 @@ func (p *program) shareLocals(*pass.Unit) error {
 	return nil
 }
 
-func (p *program) homeOf(f *function, local llvm.Value, e effects) home {
+func (p *program) homeOf(f *function, local llvm.Value, during scopes) home {
 	places, size, fixed, inLoop := f.context&anyPlace, uint64(0), true, false
 	if local.Opcode() == llvm.Alloca {
 		size, fixed = ir.AllocaSize(local)
@@ -92,18 +92,24 @@ func (p *program) homeOf(f *function, local llvm.Value, e effects) home {
 	}
 	// A thread can use another's local only between two synchronisations that fall within its lifetime.
 	inOpenMP := slices.ContainsFunc(f.kernels, func(k *kernel) bool { return k.start != 0 })
-	mayPublish := inOpenMP && (e.syncsDevice[f] || places&inActiveRegion != 0 && e.syncsTeam[f])
+	publishing := deviceScope
+	if places&inActiveRegion != 0 {
+		publishing = teamScope
+	}
+	lostDuring := func(least scope) bool {
+		return during[f] >= least && p.trace(local).lost && p.scopeWhileLive(f, local, during) >= least
+	}
 	switch {
 	case f.leads && places&inSPMDTeam != 0 && f.teamShares(local):
 		return inSharedForSPMD
-	case mayPublish && p.trace(local).lost:
+	case inOpenMP && lostDuring(publishing):
 		return onHeap
 	case f.leads && places&inMainThread != 0 && p.isForWorkers(local):
 		if fixed && !inLoop && f.runsOncePerTeam() {
 			return inShared
 		}
 		return onHeap
-	case !p.target.StackAtomics && e.updatesAtomically[f] && (p.trace(local).lost || p.trace(local).atomic),
+	case !p.target.StackAtomics && during[f] == atomicUpdate && (p.trace(local).atomic || lostDuring(atomicUpdate)),
 		!fixed && p.target.Needs(workaround.DynamicAlloca),
 		fixed && inLoop && p.target.Needs(workaround.AllocaInLoop),
 		fixed && size >= largeLocal && places&^(inMainThread|inSerialTeam) == 0:

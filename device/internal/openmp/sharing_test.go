@@ -43,6 +43,10 @@ declare void @__kmpc_barrier()
 declare void @__kmpc_critical()
 declare void @omp_set_lock(ptr)
 declare ptr @strchr(ptr, i32)
+declare ptr @strcpy(ptr, ptr)
+declare ptr @strtok(ptr, ptr)
+declare i64 @strtol(ptr, ptr, i32)
+declare void @qsort(ptr, i64, i64, ptr)
 declare i32 @printf(ptr, ...)
 declare void @sincos(double, ptr, ptr)
 declare void @_FortranAAssign(ptr, ptr)
@@ -52,6 +56,8 @@ declare void @_FortranAPointerAssociate(ptr, ptr)
 const (
 	barrier = "call void @__kmpc_barrier()"
 	publish = "store ptr %x, ptr @global"
+	born    = "call void @llvm.lifetime.start.p0(ptr %x); "
+	dies    = "call void @llvm.lifetime.end.p0(ptr %x)"
 )
 
 // chain stores %x behind a number of pointers, all of them locals.
@@ -85,7 +91,15 @@ var sharedCases = []sharingCase{
 	{name: "exchanged out", code: "store ptr %x, ptr %a; %p = atomicrmw xchg ptr %a, ptr null monotonic; store ptr %p, ptr @global"},
 	{name: "masked", code: "%p = call ptr @llvm.ptrmask.p0.i64(ptr %x, i64 -8); store ptr %p, ptr @global"},
 	{name: "shuffled", code: "%n = ptrtoint ptr %x to i32; %m = call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 -1, i32 %n, i32 0, i32 31)"},
-	{name: "given to a library", code: "%p = call ptr @strchr(ptr %x, i32 0)"},
+	{name: "kept by a library", code: "%p = call ptr @strtok(ptr %x, ptr null)"},
+	{name: "returned by a library", code: "%p = call ptr @strchr(ptr %x, i32 0); store ptr %p, ptr @global"},
+	{name: "returned by a copy", code: "%p = call ptr @strcpy(ptr %x, ptr @global); store ptr %p, ptr @global"},
+	{name: "copied as text", code: "store ptr %x, ptr %a; %p = call ptr @strcpy(ptr @global, ptr %a)"},
+	{name: "stored by a parser", code: "%n = call i64 @strtol(ptr %x, ptr @global, i32 10)"},
+	{name: "stored by a comparison", code: "call void @qsort(ptr %x, i64 4, i64 4, ptr @f)",
+		functions: "define i32 @f(ptr %p, ptr %q) {; store ptr %q, ptr @global; ret i32 0; }"},
+	{name: "live at a barrier in a callee", code: born + publish + "; call void @f(); " + dies, sync: " ",
+		functions: "define void @f() {; " + barrier + "; ret void; }"},
 	{name: "given to a library through a pointer", code: "store ptr @strchr, ptr %a; %f = load ptr, ptr %a; %p = call ptr %f(ptr %x, i32 0)"},
 	{name: "given to assembly", code: `call void asm "", "l"(ptr %x)`},
 	{name: "made a Fortran pointer's target", code: "store ptr %x, ptr %a; call void @_FortranAPointerAssociate(ptr @global, ptr %a)"},
@@ -115,6 +129,12 @@ var privateCases = []sharingCase{
 		"%n = load i64, ptr %p; store i64 %n, ptr @global"},
 	{name: "beside a field", code: "%s = insertvalue { ptr, i64 } zeroinitializer, ptr %x, 0; %n = extractvalue { ptr, i64 } %s, 1; store i64 %n, ptr @global"},
 	{name: "copied to a local", code: "store ptr %x, ptr %a; call void @llvm.memcpy.p0.p0.i64(ptr %b, ptr %a, i64 40, i1 false)"},
+	{name: "dead before the barrier", code: born + publish + "; " + dies},
+	{name: "dead before an atomic", code: born + publish + "; " + dies, sync: "%old = atomicrmw add ptr @global, i32 1 monotonic"},
+	{name: "used as a string", code: "%p = call ptr @strcpy(ptr %x, ptr @global); %q = call ptr @strchr(ptr %p, i32 0); " +
+		"%n = call i64 @strtol(ptr %q, ptr %a, i32 10); %r = call ptr @strcpy(ptr @global, ptr %x)"},
+	{name: "sorted", code: "call void @qsort(ptr %x, i64 4, i64 4, ptr @f)",
+		functions: "define i32 @f(ptr %p, ptr %q) {; %n = load i32, ptr %p; ret i32 %n; }"},
 	{name: "printed", code: "%n = call i32 (ptr, ...) @printf(ptr %x, ptr %x)"},
 	{name: "filled by sincos", code: "call void @sincos(double 0.0, ptr %x, ptr %x)"},
 	{name: "assigned by Fortran's runtime", code: "store ptr %x, ptr %a; call void @_FortranAAssign(ptr @global, ptr %a)"},

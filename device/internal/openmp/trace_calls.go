@@ -41,7 +41,7 @@ func (f *frame) followCall(c carrier, call llvm.Value) {
 	case ir.IsIntrinsic(name) && (ir.IsPure(callee) || strings.HasSuffix(name, ".invariant.group.p0")):
 		f.followIntrinsic(c, call)
 	default:
-		f.followLibraryCall(c, name)
+		f.followLibraryCall(c, call)
 	}
 }
 
@@ -54,8 +54,29 @@ func (f *frame) followIntrinsic(c carrier, call llvm.Value) {
 	f.follow(result)
 }
 
-func (f *frame) followLibraryCall(c carrier, name string) {
-	switch use := f.usageOf(name); {
+func (f *frame) followLibraryCall(c carrier, call llvm.Value) {
+	args := call.Args()
+	switch use := f.usageOf(call.CalleeName()); {
+	case use == fills && c.depth == 0, use == searches:
+		f.access(c, &f.read)
+		if args[0] == c.value {
+			if use == fills {
+				f.access(c, &f.written)
+			}
+			f.follow(c.at(call, c.moved(ir.AnyOffset)))
+		}
+	case use == parses && c.depth <= 1 && len(args) > 1:
+		if args[0] == c.value {
+			f.access(c, &f.read)
+			f.root(c.at(args[1], f.holding(c.at(c.value, c.moved(ir.AnyOffset)))))
+		}
+		if args[1] == c.value {
+			f.access(c, &f.written)
+		}
+	case use == sorts && c.depth == 0:
+		f.access(c, &f.written)
+		f.follow(c.at(call, c.path))
+		f.enterComparisons(c, call)
 	case use == onlyReads:
 		f.access(c.at(c.value, path{}), &f.read)
 	case use == writesNumbers:
@@ -68,6 +89,20 @@ func (f *frame) followLibraryCall(c carrier, name string) {
 		f.access(c.at(c.value, path{}), &f.written)
 	default:
 		f.lost = true
+	}
+}
+
+// enterComparisons passes a carrier as either argument of each function that a sort may call.
+func (f *frame) enterComparisons(c carrier, call llvm.Value) {
+	const compared = 2
+	f.lost = f.lost || f.hiddenCallees[compared]
+	named := ir.Strip(call.Args()[len(call.Args())-1])
+	for _, candidate := range f.functions[call.Function()].callees {
+		if params := candidate.Function.Params(); len(params) == compared && (!named.IsConstant() || named == candidate.Function) {
+			for _, param := range params {
+				f.enter(c.at(param, c.path)).listen(func(e exit) { f.lost = f.lost || !e.isResult })
+			}
+		}
 	}
 }
 
