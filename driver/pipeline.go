@@ -17,6 +17,8 @@ import (
 func (b *build) pipeline(s *plan.Scope) error {
 	units, err := b.units()
 	if err != nil {
+		// A mistake on the command line costs no file.
+		b.outputs = nil
 		return err
 	}
 	for _, u := range units {
