@@ -23,7 +23,7 @@ const (
 //
 // Only printed IR can be reordered. It is read back in a new context, so that its
 // types keep their names, and every other module dies: this pass must come last.
-var VariableOrder = pass.Pass{Name: "sort-variables", When: func(u *pass.Unit) bool { return len(ir.Exports(u.Module)) > 1 }, Run: func(u *pass.Unit) error {
+var VariableOrder = pass.Pass{Name: "sort-variables", When: hasSeveralVariables, Run: func(u *pass.Unit) error {
 	ranks := rankGlobals(u.Module)
 	if used := u.Module.Global("llvm.compiler.used"); used != 0 && !used.IsDeclaration() {
 		items := used.Initializer().Operands()
@@ -74,6 +74,15 @@ var VariableOrder = pass.Pass{Name: "sort-variables", When: func(u *pass.Unit) b
 	return err
 }}
 
+func hasSeveralVariables(u *pass.Unit) bool {
+	return len(ir.Exports(u.Module)) > 1 || len(referencePointers(u.Module)) > 1
+}
+
+// referencePointers stand for `link` variables, and under unified shared memory for any that is declared.
+func referencePointers(m llvm.Module) []llvm.Value {
+	return slices.DeleteFunc(m.Globals(), func(v llvm.Value) bool { return !strings.HasSuffix(v.Name(), ir.ReferenceSuffix) })
+}
+
 // rankGlobals gives a sort key for each such variable, and for the globals that come with it.
 func rankGlobals(m llvm.Module) map[llvm.Value]string {
 	ranks := map[llvm.Value]string{}
@@ -82,12 +91,13 @@ func rankGlobals(m llvm.Module) map[llvm.Value]string {
 			ranks[global] = key + global.Name()
 		}
 	}
-	for _, export := range ir.Exports(m) {
-		variable := m.Global(export.Name)
-		rank(variable, "1")
-		if variable != 0 && strings.HasSuffix(export.Name, ir.ReferenceSuffix) && !variable.IsDeclaration() {
-			rank(variable.Initializer(), "1")
+	for _, pointer := range referencePointers(m) {
+		if rank(pointer, "1"); !pointer.IsDeclaration() {
+			rank(pointer.Initializer(), "1")
 		}
+	}
+	for _, export := range ir.Exports(m) {
+		rank(m.Global(export.Name), "1")
 		// A device pass keeps a static variable alive through a pointer, whose name depends on the target.
 		rank(cmp.Or(m.Global("_"+export.Name+"$ref"), m.Global("."+export.Name+".ref")), "1")
 		entry := m.Global(entryPrefix + export.Name)
