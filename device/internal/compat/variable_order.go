@@ -23,6 +23,7 @@ const (
 //
 // Only printed IR can be reordered. It is read back in a new context, so that its
 // types keep their names, and every other module dies: this pass must come last.
+// A module that is in order already goes the same way, so that its bytes can't depend on that.
 var VariableOrder = pass.Pass{Name: "sort-variables", When: hasSeveralVariables, Run: func(u *pass.Unit) error {
 	ranks := rankGlobals(u.Module)
 	if used := u.Module.Global("llvm.compiler.used"); used != 0 && !used.IsDeclaration() {
@@ -30,6 +31,7 @@ var VariableOrder = pass.Pass{Name: "sort-variables", When: hasSeveralVariables,
 		sortAmong(items, func(i int) string { return ranks[ir.Strip(items[i])] })
 		used.SetInitializer(llvm.ConstArray(used.Initializer().Type().Element(), items...))
 	}
+	tables := setTablesAside(u.Module)
 	l, err := irtext.NewListing(u.Module.String())
 	if err != nil {
 		return fmt.Errorf("internal error in reading printed IR: %w", err)
@@ -70,9 +72,49 @@ var VariableOrder = pass.Pass{Name: "sort-variables", When: hasSeveralVariables,
 	source := pass.State[Source](u)
 	source.Warnings, source.Host = append(source.Warnings, llvm.Warnings()...), 0
 	llvm.Reset()
-	u.Module, err = llvm.Parse([]byte(l.String()), u.Target.Name)
-	return err
+	if u.Module, err = llvm.Parse([]byte(l.String()), u.Target.Name); err != nil {
+		return err
+	}
+	return restoreTables(u.Module, tables)
 }}
+
+// minTableBytes is the size from which printing and parsing an initializer is worth avoiding.
+const minTableBytes = 256
+
+// setTablesAside zeroes the large initializers that hold only numbers, and gives them as bitcode.
+func setTablesAside(m llvm.Module) []byte {
+	tables := llvm.NewModule("tables")
+	defer tables.Dispose()
+	for _, global := range m.Globals() {
+		if global.IsDeclaration() || global.Name() == "" {
+			continue
+		}
+		// A named type would be another type when it is read back.
+		if t := global.ValueType(); m.SizeOf(t) >= minTableBytes && !strings.Contains(t.String(), "%") && isNumbers(global.Initializer()) {
+			tables.AddGlobal(global.Name(), t, 0).SetInitializer(global.Initializer())
+			global.SetInitializer(llvm.Null(t))
+		}
+	}
+	return tables.Bitcode()
+}
+
+// isNumbers says that a constant refers to no global.
+func isNumbers(v llvm.Value) bool {
+	return v.Type().Kind() != llvm.PointerKind && !slices.ContainsFunc(v.Operands(), func(part llvm.Value) bool { return !isNumbers(part) })
+}
+
+// restoreTables undoes setTablesAside. Numbers belong to the context, so they outlive their module.
+func restoreTables(m llvm.Module, bitcode []byte) error {
+	tables, err := llvm.Parse(bitcode, "tables")
+	if err != nil {
+		return err
+	}
+	defer tables.Dispose()
+	for _, table := range tables.Globals() {
+		m.Global(table.Name()).SetInitializer(table.Initializer())
+	}
+	return nil
+}
 
 func hasSeveralVariables(u *pass.Unit) bool {
 	return len(ir.Exports(u.Module)) > 1 || len(referencePointers(u.Module)) > 1
