@@ -29,6 +29,8 @@ type build struct {
 	// caches says that the cache is on.
 	caches bool
 	temp   string
+	// kept is the folder for -save-temps and the dumps of passes.
+	kept string
 
 	// outputs are the user's files, which a failure must not leave stale.
 	outputs []string
@@ -115,6 +117,16 @@ func (b *build) run(ctx context.Context, x *plan.Executor) (err error) {
 	defer temp.Remove()
 	b.temp = temp.Path
 	x.TempDir, x.DryRun, x.Verbose = temp.Path, b.opts.PrintPlan, b.opts.Verbose
+	if b.kept = "."; b.opts.SaveTemps == "obj" {
+		b.kept = filepath.Dir(b.opts.Output)
+	}
+	if x.DryRun && b.opts.SaveTemps != "" {
+		x.StandIn = plan.StandIn{Folder: filepath.Join(b.temp, "kept"), For: b.kept}
+		b.kept = x.StandIn.Folder
+		if err := makeTempFolder(b.kept); err != nil {
+			return err
+		}
+	}
 	written, err := x.Run(ctx, b.pipeline)
 	for _, path := range b.outputs {
 		if err != nil && !x.DryRun && !written[path] && !files.IsSpecial(path) {
@@ -167,12 +179,7 @@ func (b *build) uniqueName(name string) string {
 }
 
 // keptPath is where -save-temps and the dumps of passes put a file.
-func (b *build) keptPath(name string) string {
-	if b.opts.SaveTemps == "obj" {
-		return filepath.Dir(b.opts.Output) + "/" + name
-	}
-	return "./" + name
-}
+func (b *build) keptPath(name string) string { return b.kept + "/" + name }
 
 // tempPath names an intermediate file, which is in folder unless -save-temps keeps it.
 func (b *build) tempPath(folder, name string) string {
@@ -186,10 +193,14 @@ func (b *build) tempPath(folder, name string) string {
 func (b *build) newFolder() (string, error) {
 	b.folders++
 	folder := filepath.Join(b.temp, "part"+strconv.Itoa(b.folders))
-	if err := os.Mkdir(folder, 0o700); err != nil {
-		return "", fmt.Errorf("cannot make a temporary folder in %q: %w", os.TempDir(), files.Cause(err))
+	return folder, makeTempFolder(folder)
+}
+
+func makeTempFolder(path string) error {
+	if err := os.Mkdir(path, 0o700); err != nil {
+		return fmt.Errorf("cannot make a temporary folder in %q: %w", os.TempDir(), files.Cause(err))
 	}
-	return folder, nil
+	return nil
 }
 
 // expect records an output, and refuses one that would replace an input.

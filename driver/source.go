@@ -52,7 +52,8 @@ func (c *compile) planSource(s *plan.Scope) error {
 		return err
 	}
 	modules := c.modules()
-	if expected && !unknown && len(modules) > 0 {
+	// A dry run never has flang's IR, so for Fortran the text decides, and kernels are always named.
+	if expected && (c.Flang || !unknown) && len(modules) > 0 {
 		if offload, err := c.hasOffload(s, hostIR); err != nil {
 			return err
 		} else if !offload {
@@ -70,7 +71,7 @@ func (c *compile) planSource(s *plan.Scope) error {
 		named = c.Stem + "-host.bc"
 	}
 	if !c.DeviceOnly {
-		if unknown || device.NeedsRename(hostIR) {
+		if c.Flang || unknown || device.NeedsRename(hostIR) {
 			c.startNaming(s, hostSide, &device.Rename{Input: c.rawHostIR(), Output: named, Files: sources})
 		} else {
 			startCopy(s, c.rawHostIR(), named)

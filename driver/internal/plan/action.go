@@ -11,6 +11,7 @@ package plan
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"strings"
@@ -30,7 +31,7 @@ type Action struct {
 
 	// Env holds the NAME=VALUE pairs that the result depends on. A program inherits the rest.
 	Env []string
-	// Stdin is the whole of a program's input.
+	// Stdin is the whole of a program's input, which is JSON if it holds paths.
 	Stdin []byte
 
 	// Inputs are the files that it is known to read, and Outputs those that it may write.
@@ -75,19 +76,40 @@ func (a *Action) words() []string {
 
 // String gives the command as clang's -### does. One of offcc's own tools is
 // called offcc:NAME, and has a FIELD=VALUE for each argument that is set.
-func (a *Action) String() string {
+func (a *Action) String() string { return a.line(StandIn{}) }
+
+func (a *Action) line(standIn StandIn) string {
 	var line strings.Builder
 	for _, variable := range a.Env {
 		name, value, _ := strings.Cut(variable, "=")
 		line.WriteString(" " + name + "=" + Quote(value))
 	}
 	for _, word := range a.words() {
-		line.WriteString(" " + Quote(word))
+		line.WriteString(" " + Quote(standIn.show(word)))
 	}
 	if a.Stdin != nil {
-		line.WriteString(" <<< '" + strings.ReplaceAll(string(a.Stdin), "'", `'\''`) + "'")
+		line.WriteString(" <<< '" + strings.ReplaceAll(standIn.inJSON().show(string(a.Stdin)), "'", `'\''`) + "'")
 	}
 	return line.String()
+}
+
+// A StandIn is a temporary Folder that a dry run writes to, where a build would write to the user's folder For.
+type StandIn struct{ Folder, For string }
+
+// show gives text as a build would have it.
+func (s StandIn) show(text string) string {
+	if s.Folder == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, s.Folder, s.For)
+}
+
+func (s StandIn) inJSON() StandIn {
+	escape := func(path string) string {
+		quoted, _ := json.Marshal(path)
+		return string(quoted[1 : len(quoted)-1])
+	}
+	return StandIn{escape(s.Folder), escape(s.For)}
 }
 
 // fields spells out a struct. Printing and keying both use it, so no field can be left out of either.

@@ -22,6 +22,8 @@ type Executor struct {
 
 	// DryRun prints each action, and runs only those that planning waits for. It ignores the cache.
 	DryRun bool
+	// StandIn is what a dry run prints under another name.
+	StandIn StandIn
 	// Verbose prints each action as it starts.
 	Verbose bool
 
@@ -86,7 +88,7 @@ type Scope struct {
 	log func([]byte)
 	// silent says that its actions only check a cached result.
 	silent bool
-	// needs are those of the Planner's own action.
+	// needs are those of the Planner's own action. A dry run leaves each to the actions that name its path.
 	needs []need
 
 	tasks []*Task
@@ -105,10 +107,12 @@ func (s *Scope) Stdout() io.Writer { return s.x.Stdout }
 
 // Start adds an action, which follows those already started for its inputs and its outputs.
 func (s *Scope) Start(a *Action) *Task {
-	t := &Task{action: a, scope: s, needs: slices.Clip(s.needs), planned: make(chan struct{})}
+	t := &Task{action: a, scope: s, planned: make(chan struct{})}
 	for _, path := range slices.Concat(a.Inputs, a.After, a.Outputs) {
 		if writer := s.writers[path]; writer != nil {
 			t.needs = append(t.needs, need{writer, path})
+		} else if i := slices.IndexFunc(s.needs, func(n need) bool { return n.path == path }); i >= 0 {
+			t.needs = append(t.needs, s.needs[i])
 		}
 	}
 	for _, path := range a.Outputs {
@@ -119,7 +123,7 @@ func (s *Scope) Start(a *Action) *Task {
 		go func() { _ = t.wait() }()
 		return t
 	}
-	s.x.log([]byte("# " + a.Name + "\n" + a.String() + "\n"))
+	s.x.log([]byte("# " + s.x.StandIn.show(a.Name) + "\n" + a.line(s.x.StandIn) + "\n"))
 	if a.Plan != nil {
 		_ = t.wait()
 	}
