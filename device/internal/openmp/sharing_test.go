@@ -51,6 +51,22 @@ declare i32 @printf(ptr, ...)
 declare void @sincos(double, ptr, ptr)
 declare void @_FortranAAssign(ptr, ptr)
 declare void @_FortranAPointerAssociate(ptr, ptr)
+declare void @_FortranAPointerAssociateScalar(ptr, ptr)
+declare void @_FortranACopyInAssign(ptr, ptr)
+declare void @_FortranACopyOutAssign(ptr, ptr)
+declare void @_FortranATransfer(ptr, ptr, ptr)
+declare i32 @_FortranAIAny4(ptr)
+declare ptr @_FortranACreateDescriptorStack()
+declare void @_FortranAPushDescriptor(ptr, ptr)
+declare void @_FortranADescriptorAt(ptr, i64, ptr)
+declare void @_FortranAInitArrayConstructorVector(ptr, ptr)
+declare void @_FortranAPushArrayConstructorValue(ptr, ptr)
+declare void @_FortranAPushArrayConstructorSimpleScalar(ptr, ptr)
+declare ptr @strtok_r(ptr, ptr, ptr)
+declare ptr @__kmpc_omp_task_alloc(ptr, i32, i32, i64, i64, ptr)
+declare i32 @__kmpc_omp_task(ptr, i32, ptr)
+declare void @__kmpc_taskloop(ptr, i32, ptr, ptr)
+declare ptr @__kmpc_task_reduction_get_th_data(i32, ptr, ptr)
 `
 
 const (
@@ -58,7 +74,22 @@ const (
 	publish = "store ptr %x, ptr @global"
 	born    = "call void @llvm.lifetime.start.p0(ptr %x); "
 	dies    = "call void @llvm.lifetime.end.p0(ptr %x)"
+	// described makes %a a descriptor of %x, and listed saves that as FORALL does.
+	described = "store ptr %x, ptr %a; "
+	listed    = described + "%l = call ptr @_FortranACreateDescriptorStack(); call void @_FortranAPushDescriptor(ptr %l, ptr %a); "
+	runTask   = "%r = call i32 @__kmpc_omp_task(ptr null, i32 0, ptr %t); "
 )
+
+// task makes a task, %t, that shares %x and %a.
+func task(flags string) string {
+	return "%t = call ptr @__kmpc_omp_task_alloc(ptr null, i32 0, i32 " + flags + ", i64 40, i64 16, ptr @f); %s = load ptr, ptr %t; " +
+		"store ptr %x, ptr %s; %second = getelementptr i8, ptr %s, i64 8; store ptr %a, ptr %second; "
+}
+
+func taskBody(code string) string {
+	return "define i32 @f(i32 %gtid, ptr %t) {; %s = load ptr, ptr %t; %x = load ptr, ptr %s; " +
+		"%second = getelementptr i8, ptr %s, i64 8; %a = load ptr, ptr %second; " + code + "; ret i32 0; }"
+}
 
 // chain stores %x behind a number of pointers, all of them locals.
 func chain(depth int) string {
@@ -103,6 +134,20 @@ var sharedCases = []sharingCase{
 	{name: "given to a library through a pointer", code: "store ptr @strchr, ptr %a; %f = load ptr, ptr %a; %p = call ptr %f(ptr %x, i32 0)"},
 	{name: "given to assembly", code: `call void asm "", "l"(ptr %x)`},
 	{name: "made a Fortran pointer's target", code: "store ptr %x, ptr %a; call void @_FortranAPointerAssociate(ptr @global, ptr %a)"},
+	{name: "read from a Fortran pointer", code: described + "call void @_FortranAPointerAssociate(ptr %b, ptr %a); %p = load ptr, ptr %b; store ptr %p, ptr @global"},
+	{name: "stored through a Fortran pointer",
+		code: "store ptr @global, ptr %a; call void @_FortranAPointerAssociate(ptr %b, ptr %a); %p = load ptr, ptr %b; store ptr %x, ptr %p"},
+	{name: "made a scalar pointer's target", code: "call void @_FortranAPointerAssociateScalar(ptr @global, ptr %x)"},
+	{name: "transferred as data", code: described + "store ptr %a, ptr %b; call void @_FortranATransfer(ptr @global, ptr %b, ptr null)"},
+	{name: "recalled from a list", code: listed + "call void @_FortranADescriptorAt(ptr %l, i64 0, ptr @global)"},
+	{name: "put in an array constructor", code: described + "call void @_FortranAPushArrayConstructorSimpleScalar(ptr %b, ptr %a)"},
+	{name: "left by a tokeniser", code: "%p = call ptr @strtok_r(ptr %x, ptr null, ptr @global)"},
+	{name: "resumed by a tokeniser", code: described + "%p = call ptr @strtok_r(ptr null, ptr null, ptr %a); store ptr %p, ptr @global"},
+	{name: "stored by a task", code: task("1") + runTask, functions: taskBody(publish)},
+	{name: "handed back by a task", code: task("1") + runTask + "%p = load ptr, ptr %a; store ptr %p, ptr @global", functions: taskBody(described)},
+	{name: "in a task with a destructor", code: task("9") + runTask, functions: taskBody("")},
+	{name: "in a task that a function copies", code: task("1") + "call void @__kmpc_taskloop(ptr null, i32 0, ptr %t, ptr @f)", functions: taskBody("")},
+	{name: "returned for a task's reduction", code: "%p = call ptr @__kmpc_task_reduction_get_th_data(i32 0, ptr null, ptr %x); store ptr %p, ptr @global"},
 	{name: "passed as a variadic argument", code: "call void (...) @f(ptr %x)", functions: "define void @f(...) {; ret void; }"},
 	{name: "deeper than the trace goes", code: chain(12) + "store ptr %p11, ptr @global"},
 	{name: "copied", code: "store ptr %x, ptr %a; call void @llvm.memcpy.p0.p0.i64(ptr @global, ptr %a, i64 %i, i1 false)"},
@@ -138,6 +183,16 @@ var privateCases = []sharingCase{
 	{name: "printed", code: "%n = call i32 (ptr, ...) @printf(ptr %x, ptr %x)"},
 	{name: "filled by sincos", code: "call void @sincos(double 0.0, ptr %x, ptr %x)"},
 	{name: "assigned by Fortran's runtime", code: "store ptr %x, ptr %a; call void @_FortranAAssign(ptr @global, ptr %a)"},
+	{name: "copied in and out", code: described + "call void @_FortranACopyInAssign(ptr %b, ptr %a); call void @_FortranACopyOutAssign(ptr %a, ptr %b)"},
+	{name: "transferred", code: described + "call void @_FortranATransfer(ptr @global, ptr %a, ptr %a)"},
+	{name: "reduced by kind", code: described + "%n = call i32 @_FortranAIAny4(ptr %a)"},
+	{name: "a local pointer's target", code: "call void @_FortranAPointerAssociateScalar(ptr %a, ptr %x); call void @_FortranAPointerAssociate(ptr %b, ptr %a)"},
+	{name: "saved in a list", code: listed + "call void @_FortranADescriptorAt(ptr %l, i64 0, ptr %b)"},
+	{name: "built by an array constructor", code: described + "call void @_FortranAInitArrayConstructorVector(ptr %b, ptr %a); " +
+		"call void @_FortranAPushArrayConstructorValue(ptr %b, ptr @global); call void @_FortranAPushArrayConstructorSimpleScalar(ptr %b, ptr %x)"},
+	{name: "split into tokens", code: "%p = call ptr @strtok_r(ptr %x, ptr null, ptr %a); %q = call ptr @strtok_r(ptr null, ptr null, ptr %a)"},
+	{name: "written by a task", code: task("1") + runTask, functions: taskBody("store i32 1, ptr %x")},
+	{name: "written by a loop of tasks", code: task("1") + "call void @__kmpc_taskloop(ptr null, i32 0, ptr %t, ptr null)", functions: taskBody("store i32 1, ptr %x")},
 	{name: "sharing a constructor with a shared object", code: "call void @f(ptr %a, ptr %x); call void @f(ptr @global, ptr %b)",
 		functions: "define void @f(ptr %this, ptr %p) {; store ptr %p, ptr %this; ret void; }"},
 }

@@ -229,17 +229,7 @@ func (f *frame) followUse(c carrier, user llvm.Value) {
 			f.follow(c.at(user, p))
 		}
 	case llvm.Store:
-		stored, place := user.Operand(0), user.Operand(1)
-		if stored == c.value {
-			f.root(c.at(place, f.holding(c)))
-		}
-		if place == c.value {
-			f.access(c, &f.written)
-			// Whatever else is stored here is another name for the memory that holds the address.
-			if p, ok := f.held(c.path, stored); ok && c.depth > 1 {
-				f.root(c.at(stored, p))
-			}
-		}
+		f.followStore(c, user.Operand(0), user.Operand(1))
 	case llvm.AtomicRMW, llvm.CmpXchg:
 		f.access(c, &f.written)
 		f.atomic = f.atomic || c.depth == 0
@@ -248,6 +238,19 @@ func (f *frame) followUse(c carrier, user llvm.Value) {
 		f.followCall(c, user)
 	default:
 		f.lost = true
+	}
+}
+
+func (f *frame) followStore(c carrier, stored, place llvm.Value) {
+	if stored == c.value {
+		f.root(c.at(place, f.holding(c)))
+	}
+	if place == c.value {
+		f.access(c, &f.written)
+		// Whatever else is stored here is another name for the memory that holds the address.
+		if p, ok := f.held(c.path, stored); ok && c.depth > 1 {
+			f.root(c.at(stored, p))
+		}
 	}
 }
 
@@ -296,6 +299,10 @@ func (f *frame) root(c carrier) {
 		if p, ok := f.held(c.moved(ir.FieldOffset(f.module, v).Negated()), v.Operand(1)); ok {
 			f.root(c.at(v.Operand(1), p))
 		}
+	case op == llvm.Call && v.CalleeName() == newTask && v.Callee().IsDeclaration():
+		f.rootTask(c)
+	case op == llvm.Call && v.CalleeName() == newDescriptorList && v.Callee().IsDeclaration():
+		f.follow(c)
 	case op == llvm.Call && ir.IsPointer(v) && f.functions[v.Callee()] != nil && returnsIntoArguments(v.Callee()):
 		f.follow(c)
 		for _, arg := range slices.DeleteFunc(v.Args(), func(arg llvm.Value) bool { return !ir.IsPointer(arg) }) {

@@ -31,13 +31,17 @@ func (f *frame) followCall(c carrier, call llvm.Value) {
 		}
 	case isBodyLoop(call):
 		if args[loopCaptured] == c.value {
-			f.enterLoop(c, ir.Strip(args[loopBody]))
+			f.enterBody(c, ir.Strip(args[loopBody]))
 		}
 	case name == RegionReduce, name == TeamsReduce:
 		// The list points to the variables, whose bytes go to other threads.
 		f.lost = f.lost || c.depth > 1
 	case ir.HasPrefix(name, "llvm.memcpy.", "llvm.memmove."):
-		f.followCopy(c, args[0], args[1], args[2])
+		size, constant := args[2].Int()
+		if !constant {
+			size = ir.Far
+		}
+		f.followCopy(c, args[0], args[1], size)
 	case ir.IsIntrinsic(name) && (ir.IsPure(callee) || strings.HasSuffix(name, ".invariant.group.p0")):
 		f.followIntrinsic(c, call)
 	default:
@@ -54,63 +58,7 @@ func (f *frame) followIntrinsic(c carrier, call llvm.Value) {
 	f.follow(result)
 }
 
-func (f *frame) followLibraryCall(c carrier, call llvm.Value) {
-	args := call.Args()
-	switch use := f.usageOf(call.CalleeName()); {
-	case use == fills && c.depth == 0, use == searches:
-		f.access(c, &f.read)
-		if args[0] == c.value {
-			if use == fills {
-				f.access(c, &f.written)
-			}
-			f.follow(c.at(call, c.moved(ir.AnyOffset)))
-		}
-	case use == parses && c.depth <= 1 && len(args) > 1:
-		if args[0] == c.value {
-			f.access(c, &f.read)
-			f.root(c.at(args[1], f.holding(c.at(c.value, c.moved(ir.AnyOffset)))))
-		}
-		if args[1] == c.value {
-			f.access(c, &f.written)
-		}
-	case use == sorts && c.depth == 0:
-		f.access(c, &f.written)
-		f.follow(c.at(call, c.path))
-		f.enterComparisons(c, call)
-	case use == onlyReads:
-		f.access(c.at(c.value, path{}), &f.read)
-	case use == writesNumbers:
-		f.access(c, &f.written)
-	case use == locks && c.depth == 0:
-		f.atomic = true
-		f.access(c, &f.written)
-	case use == locks:
-	case use == movesBytes && c.depth == 0, use == usesDescriptors && c.depth <= 1:
-		f.access(c.at(c.value, path{}), &f.written)
-	default:
-		f.lost = true
-	}
-}
-
-// enterComparisons passes a carrier as either argument of each function that a sort may call.
-func (f *frame) enterComparisons(c carrier, call llvm.Value) {
-	const compared = 2
-	f.lost = f.lost || f.hiddenCallees[compared]
-	named := ir.Strip(call.Args()[len(call.Args())-1])
-	for _, candidate := range f.functions[call.Function()].callees {
-		if params := candidate.Function.Params(); len(params) == compared && (!named.IsConstant() || named == candidate.Function) {
-			for _, param := range params {
-				f.enter(c.at(param, c.path)).listen(func(e exit) { f.lost = f.lost || !e.isResult })
-			}
-		}
-	}
-}
-
-func (f *frame) followCopy(c carrier, to, from, bytes llvm.Value) {
-	size, constant := bytes.Int()
-	if !constant {
-		size = ir.Far
-	}
+func (f *frame) followCopy(c carrier, to, from llvm.Value, size int64) {
 	if from == c.value {
 		f.access(c, &f.read)
 		if c.overlaps(size) {
@@ -153,8 +101,8 @@ func (f *frame) enterCall(c carrier, call, callee llvm.Value) {
 	}
 }
 
-// enterLoop serves what one of flang's loops captures, which is its body's second parameter.
-func (f *frame) enterLoop(c carrier, body llvm.Value) {
+// enterBody serves a task, or what one of flang's loops captures. Each is its body's second parameter.
+func (f *frame) enterBody(c carrier, body llvm.Value) {
 	if f.functions[body] == nil || len(body.Params()) != 2 {
 		f.lost = true
 		return
