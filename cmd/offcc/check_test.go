@@ -93,13 +93,17 @@ func atLevels(t *testing.T, source string, usual []string, test func(t *testing.
 func TestCheckCases(t *testing.T) {
 	for source, usual := range map[string]string{"faults/memory.c": "-O0", "faults/threads.c": "-O2"} {
 		atLevels(t, source, []string{usual}, func(t *testing.T, program, level, text string) {
-			for _, match := range regexp.MustCompile(`CASE\((\w+)\)`).FindAllStringSubmatch(text, -1) {
+			for i, match := range regexp.MustCompile(`CASE\((\w+)\)`).FindAllStringSubmatch(text, -1) {
 				var want []string
 				before, rest, marked := strings.Cut(text, "// "+match[1]+": ")
 				mark, _, _ := strings.Cut(rest, "\n")
 				mark, unoptimised := strings.CutSuffix(mark, " O0")
 				mark, nameless := strings.CutSuffix(mark, "?")
-				for _, device := range emulators {
+				for j, device := range emulators {
+					// In the sample, the emulators take the cases in turn.
+					if (i+j)%2 == 1 && !testtool.Full() {
+						continue
+					}
 					if nameless && level == "-O2" && device == "emu:nvptx" {
 						mark = strings.Fields(mark)[0] + " -"
 					}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/offcc/offcc/internal/testing/testbuild"
+	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
 const knownOutput = "y[7] = 14, on the device: 1\n"
@@ -276,6 +277,9 @@ func traceLibomptarget(t *testing.T, rig *traceRig) {
 }
 
 func traceMillion(t *testing.T, rig *traceRig) {
+	if !testtool.Full() {
+		testtool.Skip(t, testtool.Request, "make test-full traces a million events")
+	}
 	const launches, limitKiB = 166_667, 200_000_000 >> 10
 	eachWay(t, func(t *testing.T, flags []string, _ string) {
 		page := filepath.Join(t.TempDir(), "trace.html")

@@ -284,7 +284,10 @@ func TestEmulatorsAgreeWithHost(t *testing.T) {
 }
 
 // Each of these seeds meets a fault of LLVM's, or met one of a workaround's.
-func TestWorkarounds(t *testing.T) {
+func TestSeedsThatOnceFailed(t *testing.T) {
+	if !testtool.Full() {
+		testtool.Skip(t, testtool.Request, "make test-full runs the seeds that once failed, whose faults have scripts too")
+	}
 	var kernels []Kernel
 	for _, seed := range []uint64{76, 148, 279, 583, 763, 1370} {
 		kernels = append(kernels, Generate(seed))
