@@ -18,8 +18,9 @@ GO ?= go
 FUZZTIME = 10m
 # The kinds of skip that pass, of machine, request and cuda. If empty, every skip passes.
 MAY_LACK =
-# Collecting garbage less often spares a cold build of the tests a third of its time.
-TEST = GOGC=400 GOPROXY=off $(GO) run ./internal/tools/testreport -may-lack '$(MAY_LACK)' $(GO) test -json -vet=off
+# With no DWARF and fewer collections of garbage, Go compiles in about two thirds of the time.
+QUICK = GOGC=400 GOFLAGS="$$($(GO) env GOFLAGS) -gcflags=all=-dwarf=false"
+TEST = $(QUICK) GOPROXY=off $(GO) run ./internal/tools/testreport -may-lack '$(MAY_LACK)' $(GO) test -json -vet=off
 DIST = dist
 GOLANGCI_LINT_VERSION = v2.13.2
 GOLANGCI_LINT = $(or $(shell command -v golangci-lint),$(CURDIR)/build/tools/golangci-lint)
@@ -30,7 +31,7 @@ all: offcc
 
 # The tag leaves out a Markdown library whose start-up every compile would pay for.
 offcc:
-	$(GO) build -tags urfave_cli_no_docs -o build/offcc ./cmd/offcc
+	$(QUICK) $(GO) build -tags urfave_cli_no_docs -o build/offcc ./cmd/offcc
 	@ln -sf offcc build/offcc++
 	@ln -sf offcc build/offcc-flang
 

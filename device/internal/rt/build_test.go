@@ -33,6 +33,9 @@ func TestLibrariesSuitEveryProcessor(t *testing.T) {
 	tied := regexp.MustCompile(`"(target-cpu|target-features|no-builtins)"`)
 	for _, vendor := range []string{"nvptx64", "x86_64"} {
 		t.Run(vendor, func(t *testing.T) {
+			if vendor != "x86_64" && !testtool.Full() {
+				testtool.Skip(t, testtool.Request, "make test-full builds a GPU's libraries once more")
+			}
 			t.Parallel()
 			r := vendors.Named(vendor).Recipe()
 			dir := build(t, r)

@@ -138,7 +138,7 @@ func Compiler() string {
 func environment() []string {
 	return append(toolchain.RuntimeEnvironment(), "CC="+Compiler(), "CGO_ENABLED=1", "CGO_CFLAGS=-O2", "CGO_CPPFLAGS=", "CGO_LDFLAGS=-O2",
 		"GOOS=linux", "GOARCH=amd64", "GOAMD64=v1", "GOFLAGS=-mod=mod", "GOWORK=off",
-		// Go's compiler spends a third of its time collecting garbage, by default.
+		// Go's compiler takes a fifth less time with this.
 		"GOGC=400")
 }
 

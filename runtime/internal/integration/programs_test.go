@@ -21,14 +21,14 @@ var levels = []string{"-O0", mainLevel, "-O2 -g"}
 
 // sample gives the machines for one build, if any. Compiling is what costs, so by
 // default a program runs at the main level on one architecture of each vendor, and
-// at one other level on one architecture. Its name picks them.
+// every second one at another level on one architecture. Its name picks them.
 func sample(program, level string) []machine {
 	if testtool.Full() {
 		return machines
 	}
 	pick := func(prefix string, from []string) string {
 		from = slices.DeleteFunc(slices.Clone(from), func(s string) bool { return !strings.HasPrefix(s, prefix) })
-		sum := sha256.Sum256([]byte(program + " " + prefix))
+		sum := sha256.Sum256([]byte(program + " " + from[0]))
 		return from[int(sum[0])%len(from)]
 	}
 	all := archsOf(machines)
@@ -36,7 +36,7 @@ func sample(program, level string) []machine {
 	switch level {
 	case mainLevel:
 		archs = []string{"x86_64", pick("gfx", all), pick("sm_", all)}
-	case pick("-O", []string{"-O0", "-O2 -g"}):
+	case pick("", []string{"-O0", "-O2 -g", "", ""}):
 		archs = []string{pick("", all)}
 	}
 	return slices.DeleteFunc(slices.Clone(machines), func(m machine) bool { return !slices.Contains(archs, m.arch) })

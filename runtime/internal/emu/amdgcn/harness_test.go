@@ -71,10 +71,10 @@ func (r rig) launch(t testing.TB, name string, grid, block backend.Dim3, buffers
 func line(n uint32) backend.Dim3 { return backend.Dim3{n, 1, 1} }
 
 func eachBuild(t *testing.T, test func(t *testing.T, arch *gcn.Arch, level string)) {
-	for i, arch := range gcn.Archs() {
+	for _, arch := range gcn.Archs() {
 		for _, level := range []string{"-O0", "-O2"} {
-			// Unoptimised code is long to compile and to run, so the sample has it for one architecture.
-			if level == "-O0" && i > 0 && !testtool.Full() {
+			// Unoptimised code is long to compile and to run, and the sample of programs has some.
+			if level == "-O0" && !testtool.Full() {
 				continue
 			}
 			t.Run(arch.Name+level, func(t *testing.T) {
