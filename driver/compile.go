@@ -3,6 +3,8 @@ package driver
 import (
 	"path/filepath"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/offcc/offcc/device"
 	"github.com/offcc/offcc/driver/internal/options"
@@ -242,11 +244,24 @@ func (c *compile) startBackEnd(s *plan.Scope, hostIR, containers, output string)
 	if c.EmitLLVM {
 		flags = append(flags, c.unoptimised()...)
 	}
-	s.Start(&plan.Action{Name: "the host back end for " + c.Input.Path, Argv: c.argv(c.BackEnd, flags, c.DumpDir, c.phaseFlags(), []string{"-o", output, hostIR}),
+	input := []string{hostIR}
+	if c.sanitizerNamesModule() {
+		overlay := &writeOverlay{Name: c.Input.Path, File: hostIR, Output: c.Stem + "-overlay.json"}
+		s.Start(&plan.Action{Name: "the overlay that names the host IR of " + c.Input.Path, Step: overlay, Outputs: []string{overlay.Output}})
+		inputs, input = append(inputs, overlay.Output), []string{"-vfsoverlay", overlay.Output, "-x", "ir", overlay.Name}
+	}
+	s.Start(&plan.Action{Name: "the host back end for " + c.Input.Path, Argv: c.argv(c.BackEnd, flags, c.DumpDir, c.phaseFlags(), []string{"-o", output}, input),
 		Inputs: inputs, Outputs: []string{output}, ResponseFile: true, SideEffects: c.SideOutputs})
 	if c.extension() == ".ll" {
 		s.Start(&plan.Action{Name: "the naming of the module of " + c.Input.Path, Step: &nameModule{File: output, From: hostIR, To: c.Input.Path}, Outputs: []string{output}})
 	}
+}
+
+// sanitizerNamesModule says that the back end must read its IR by the source's name, since
+// AddressSanitizer writes that name into the object for its reports. An overlay is JSON, so it holds only UTF-8.
+func (c *compile) sanitizerNamesModule() bool {
+	sanitizes := slices.ContainsFunc(c.BackEnd, func(flag string) bool { return strings.HasPrefix(flag, "-fsanitize=") })
+	return sanitizes && !c.Flang && !c.EmitLLVM && c.Input.Path != "-" && utf8.ValidString(c.Input.Path)
 }
 
 // ownObject is Object, where that is a temporary file.

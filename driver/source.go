@@ -3,6 +3,8 @@ package driver
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/offcc/offcc/device"
 	"github.com/offcc/offcc/driver/internal/plan"
+	"github.com/offcc/offcc/driver/internal/scan"
 )
 
 // planSource compiles C, C++ or Fortran. A source with offload goes this way:
@@ -151,6 +154,16 @@ func (c *compile) sourceFiles(s *plan.Scope) ([]device.SourceFile, error) {
 	paths, err := c.hostInputs(s)
 	if err != nil && !errors.Is(err, plan.ErrUnknown) {
 		return nil, err
+	}
+	// clang names a kernel after the file that the last line marker gives, if that exists.
+	text, err := os.ReadFile(c.Source)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if marked := scan.MarkedFiles(text); c.Input.PreprocessedFrom() != "" {
+		paths = append(marked, paths...)
+	} else {
+		paths = append(paths, marked...)
 	}
 	var list []device.SourceFile
 	for _, path := range c.withoutCompilers(paths) {

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"os"
 
@@ -83,6 +84,16 @@ func (step *nameModule) Run(*plan.Scope) error {
 	}
 	const start = "; ModuleID = '"
 	return files.Write(step.File, bytes.Replace(text, []byte(start+step.From), []byte(start+step.To), 1), 0o666)
+}
+
+// writeOverlay writes a virtual file system for clang, in which Name has the content of File.
+type writeOverlay struct{ Name, File, Output string }
+
+func (step *writeOverlay) Run(*plan.Scope) error {
+	// Strings always encode.
+	name, _ := json.Marshal(step.Name)
+	file, _ := json.Marshal(step.File)
+	return writeTemporary(step.Output, fmt.Appendf(nil, `{"version": 0, "use-external-names": false, "roots": [{"type": "file", "name": %s, "external-contents": %s}]}`, name, file))
 }
 
 // pack puts modules in offload containers. With an Object, it writes a copy of that with them in a new section.

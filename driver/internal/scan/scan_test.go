@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -76,4 +77,11 @@ func FuzzPreamble(f *testing.F) {
 			t.Errorf("%q: got %q", source, got)
 		}
 	})
+}
+
+func TestMarkedFiles(t *testing.T) {
+	text := "\ufeff# 1 \"k.c\"\r\n# 1 \"\\303\\251 \\\"q\\\".h\" 1\n  #  line 7 \"grammar.y\"\n# 9 \"k.c\" 2\n#include \"not.h\"\n#line 3\n"
+	if got, want := MarkedFiles([]byte(text)), []string{"k.c", `é "q".h`, "grammar.y"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }
