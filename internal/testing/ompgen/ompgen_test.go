@@ -1,0 +1,185 @@
+package ompgen
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/offcc/offcc/internal/testing/ompgen/csource"
+	"github.com/offcc/offcc/internal/testing/ompgen/program"
+	"github.com/offcc/offcc/internal/testing/testbuild"
+	"github.com/offcc/offcc/internal/testing/testtool"
+)
+
+var (
+	seedList = flag.String("seeds", "", "the seeds to run, such as 1-3000 or 7,20-29")
+	only     = flag.String("only", "", "run only the routes and devices that match, such as 'ir emu:amdgcn'")
+	offcc    = flag.String("offcc", "", "the offcc to test, if not the checkout's")
+	flags    = flag.String("flags", "", "more flags for offcc, such as -g")
+	batch    = flag.Int("batch", 25, "the most programs in one executable")
+	jobs     = flag.Int("jobs", runtime.NumCPU(), "how many batches to check at once")
+	shrink   = flag.Int("shrink", 0, "how many failing programs to shrink")
+	keep     = flag.String("keep", "", "a folder for the source and the right output of each program that fails")
+	patience = flag.Duration("patience", time.Minute, "how long a program may run")
+)
+
+// seeds gives those of the flag, or else of the sample or of the full run.
+func seeds(t *testing.T, sample, full string) (all []uint64) {
+	if testtool.Full() {
+		sample = full
+	}
+	for part := range strings.SplitSeq(cmp.Or(*seedList, sample), ",") {
+		from, to, _ := strings.Cut(part, "-")
+		first, err := strconv.ParseUint(from, 10, 32)
+		last, otherErr := strconv.ParseUint(cmp.Or(to, from), 10, 32)
+		if err != nil || otherErr != nil || last < first {
+			t.Fatalf("-seeds has %q, and takes numbers and ranges, such as 7,20-29", part)
+		}
+		for seed := first; seed <= last; seed++ {
+			all = append(all, seed)
+		}
+	}
+	return all
+}
+
+// batches groups the seeds by language and level, lowest first.
+func batches(seeds []uint64) (all [][]uint64) {
+	for kind := range uint64(kinds) {
+		alike := slices.DeleteFunc(slices.Clone(seeds), func(seed uint64) bool { return seed%kinds != kind })
+		all = slices.AppendSeq(all, slices.Chunk(alike, max(*batch, 1)))
+	}
+	slices.SortFunc(all, func(a, b []uint64) int { return cmp.Compare(a[0], b[0]) })
+	return all
+}
+
+// A campaign checks batches side by side, and goes on after a failure.
+type campaign struct {
+	*testing.T
+	Runner
+	memory               program.Memory
+	devices              map[Route][]string
+	done, failed, shrunk atomic.Int64
+}
+
+func (c *campaign) run(seeds []uint64) {
+	start, turns := time.Now(), make(chan struct{}, max(*jobs, 1))
+	var group sync.WaitGroup
+	for _, seedsOfBatch := range batches(seeds) {
+		turns <- struct{}{}
+		group.Go(func() {
+			c.check(seedsOfBatch)
+			c.Logf("%d of %d programs, %d failing, after %v", c.done.Add(int64(len(seedsOfBatch))), len(seeds), c.failed.Load(), time.Since(start).Round(time.Second))
+			<-turns
+		})
+	}
+	group.Wait()
+}
+
+func (c *campaign) check(seeds []uint64) {
+	var cases []Case
+	for _, seed := range seeds {
+		if one, err := NewCase(seed, c.memory); err != nil {
+			c.Error(err)
+		} else {
+			cases = append(cases, one)
+		}
+	}
+	bySeed := map[uint64][]Failure{}
+	for _, route := range []Route{Source, HostIR, GCC} {
+		if len(c.devices[route]) == 0 {
+			continue
+		}
+		failures, err := c.Check(cases, route, c.devices[route])
+		if err != nil {
+			c.Error(err)
+		}
+		for _, f := range failures {
+			c.Error(f)
+			bySeed[f.Seed] = append(bySeed[f.Seed], f)
+		}
+	}
+	for _, seed := range seeds {
+		if failures := bySeed[seed]; failures != nil {
+			c.failed.Add(1)
+			c.report(failures[0])
+		}
+	}
+}
+
+func (c *campaign) report(f Failure) {
+	c.save(f, "")
+	if c.shrunk.Add(1) > int64(*shrink) {
+		return
+	}
+	switch small, alone, err := c.Shrink(f); {
+	case err != nil:
+		c.Error(err)
+	case !alone:
+		c.Logf("seed %d does not fail by itself: it needs its batch, or fails only at times", f.Seed)
+	default:
+		c.Logf("shrunk: %v\n%s", small, csource.Definitions(small.Program))
+		c.save(small, "_shrunk")
+	}
+}
+
+func (c *campaign) save(f Failure, suffix string) {
+	if *keep == "" {
+		return
+	}
+	name := filepath.Join(*keep, fmt.Sprint("seed", f.Seed, suffix))
+	if err := cmp.Or(
+		os.MkdirAll(*keep, 0o777),
+		os.WriteFile(name+f.Extension(), []byte(csource.Unit(f.Program)), 0o666),
+		os.WriteFile(name+".out", fmt.Appendf(nil, "%s%d\n%s", csource.Mark, f.Seed, f.Want.Output), 0o666),
+	); err != nil {
+		c.Error(err)
+	}
+}
+
+func TestDevicesAgreeWithTheInterpreter(t *testing.T) {
+	c := &campaign{T: t, Runner: Runner{Offcc: *offcc, Flags: strings.Fields(*flags), Patience: *patience}, devices: map[Route][]string{}}
+	if c.Offcc == "" {
+		c.Offcc, c.Env = testbuild.Offcc(t), testbuild.Env(t)
+	}
+	wanted, err := regexp.Compile(*only)
+	if err != nil {
+		t.Fatalf("-only: %v", err)
+	}
+	for _, route := range []Route{Source, HostIR} {
+		for _, device := range Devices {
+			if wanted.MatchString(string(route) + " " + device) {
+				c.devices[route] = append(c.devices[route], device)
+			}
+		}
+	}
+	if len(c.devices) == 0 {
+		t.Fatalf("-only %q matches no route and device", *only)
+	}
+	if *seedList == "" {
+		testtool.Skip(t, testtool.Request, "give -seeds")
+	}
+	c.run(seeds(t, "1-8", "1-400"))
+}
+
+// beyondGCC matches what gcc 12 gets wrong: a section that is reduced in a simd loop,
+// and a conditional lastprivate on a worksharing loop that a region runs twice.
+var beyondGCC = regexp.MustCompile(`(simd|loop) .*reduction\([^()]*\[|omp for .*conditional`)
+
+func TestGCCAgreesWithTheInterpreter(t *testing.T) {
+	c := &campaign{T: t, Runner: Runner{Patience: *patience}, memory: program.Unified, devices: map[Route][]string{GCC: {"host"}}}
+	c.run(slices.DeleteFunc(seeds(t, "1-20", "1-1000"), func(seed uint64) bool {
+		one, err := NewCase(seed, program.Unified)
+		return err == nil && beyondGCC.MatchString(csource.Definitions(one.Program))
+	}))
+}
