@@ -94,7 +94,6 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			compat.ReductionAlignment,
 
 			// Lower it to calls of the device libraries.
-			openmp.TakeLocksInTurn,
 			openmp.ChooseModes,
 			openmp.SpreadLoops,
 			compat.LoopSteps,
@@ -102,6 +101,7 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			compat.PrivateArguments,
 			openmp.DescribeKernels,
 			openmp.LowerCalls,
+			link.WideAtomics,
 			link.LowerMath,
 			link.MathNames,
 			link.VendorMath,

@@ -22,7 +22,7 @@ func showSynchronisation(u *pass.Unit) error {
 	const mark = "0:\n.pushsection " + amdgpu.AtomicsSection + `,"a",@progbits` + "\n.long 0b-.\n.popsection"
 	private := llvm.AddrSpace(amdgpu.Private)
 	for _, fn := range ir.Definitions(m) {
-		_, most, _ := strings.Cut(attrText(fn, blockLimitAttr), ",")
+		_, most, _ := strings.Cut(attrText(fn, amdgpu.BlockLimitAttr), ",")
 		threads, err := strconv.Atoi(most)
 		for _, inst := range fn.Instructions() {
 			switch op := inst.Opcode(); {

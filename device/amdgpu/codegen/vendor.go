@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/amdgpu"
+	"github.com/offcc/offcc/device/amdgpu/internal/lanes"
 	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/device/internal/rt"
 	"github.com/offcc/offcc/device/internal/target"
@@ -92,9 +93,8 @@ func (Vendor) Traits(arch string, needed workaround.Set) (*target.Traits, error)
 		GlobalSpace:   llvm.AddrSpace(amdgpu.Global),
 		WavefrontSize: id.Processor.WavefrontSize(),
 		DeviceScope:   "agent",
-		Lockstep:      true,
 		StackAtomics:  true,
-		BlockLimit:    func(threads uint32) (string, string) { return blockLimitAttr, fmt.Sprintf("1,%d", threads) },
+		BlockLimit:    func(threads uint32) (string, string) { return amdgpu.BlockLimitAttr, fmt.Sprintf("1,%d", threads) },
 		GridLimits:    []string{"amdgpu-max-num-workgroups"},
 		CodeKind:      llvm.Object,
 		ModuleFlags:   map[string]int64{"amdhsa_code_object_version": codeObjectVersion},
@@ -109,13 +109,11 @@ func (Vendor) Traits(arch string, needed workaround.Set) (*target.Traits, error)
 	return t, nil
 }
 
-const blockLimitAttr = "amdgpu-flat-work-group-size"
-
 // Passes gives the steps that only AMD's GPUs need.
 func (Vendor) Passes() pass.Stages {
 	return pass.Stages{
-		Linked:    []pass.Pass{HoistAllocas},
-		Optimised: []pass.Pass{HoistAllocas, RefuseDynamicAllocas, PadTraps, ShowSynchronisation, SplitWideOrs, FenceZeroMinuends},
+		Linked:    []pass.Pass{HoistAllocas, lanes.MarkWaits},
+		Optimised: []pass.Pass{lanes.Schedule, HoistAllocas, RefuseDynamicAllocas, PadTraps, ShowSynchronisation, SplitWideOrs, FenceZeroMinuends},
 		Final:     []pass.Pass{StartBackEnd, GuardPhis, ShieldBranches},
 	}
 }

@@ -106,7 +106,7 @@ func (p *program) scopeOfCall(call llvm.Value) scope {
 	case name == "", !callee.IsDeclaration():
 	case isLockRoutine(name), ir.HasPrefix(name, "__atomic_", "__sync_"):
 		return atomicUpdate
-	case ir.HasPrefix(name, "__kmpc_critical", "__kmpc_flush", "offcc_fence"):
+	case ir.HasPrefix(name, "__kmpc_critical", "__kmpc_end_critical", "__kmpc_flush", "__cxa_guard_", "offcc_fence"):
 		return deviceScope
 	case ir.IsIntrinsic(name):
 		// A vendor's barriers, fences and atomics lack one of these attributes.

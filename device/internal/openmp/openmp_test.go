@@ -8,6 +8,6 @@ import (
 )
 
 func TestPasses(t *testing.T) {
-	passtest.Golden(t, openmp.DropWrappers, openmp.SettleAllocas, openmp.Unglobalise, openmp.TakeLocksInTurn, openmp.ChooseModes,
+	passtest.Golden(t, openmp.DropWrappers, openmp.SettleAllocas, openmp.Unglobalise, openmp.ChooseModes,
 		openmp.SpreadLoops, openmp.ShareLocals, openmp.DescribeKernels, openmp.LowerCalls)
 }

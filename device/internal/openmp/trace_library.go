@@ -19,6 +19,9 @@ func (f *frame) followLibraryCall(c carrier, call llvm.Value) {
 	case use == locks:
 		f.atomic = f.atomic || c.depth == 0
 		f.access(c, &f.written)
+	case use == exchanges && c.depth == 0 && len(args) > 1:
+		f.atomic = f.atomic || args[1] == c.value
+		f.access(c, &f.written)
 	case use == movesBytes && c.depth == 0, use == usesDescriptors && c.depth <= 1:
 		f.access(local, &f.written)
 	case use == fills && c.depth == 0, use == searches:

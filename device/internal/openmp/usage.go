@@ -22,6 +22,8 @@ const (
 	onlyReads
 	writesNumbers
 	locks
+	// exchanges updates its second argument atomically, and copies bytes between that and its others.
+	exchanges
 	// movesBytes may copy what it is given, but keeps no address of it.
 	movesBytes
 	// fills copies bytes into its first argument, and searches only reads. Both may return a pointer into that argument.
@@ -82,7 +84,8 @@ var cUsages = map[usage][]string{
 		// A new block's address leads to no local.
 		"posix_memalign",
 	},
-	locks: {"__cxa_guard_acquire", "__cxa_guard_release", "__cxa_guard_abort"},
+	locks:     {"__cxa_guard_acquire", "__cxa_guard_release", "__cxa_guard_abort"},
+	exchanges: {"__atomic_load", "__atomic_store", "__atomic_exchange", "__atomic_compare_exchange"},
 	movesBytes: {
 		"strdup", "strndup", "__offcc_output_reserve", "__offcc_output_bytes", "__offcc_output_string",
 		// NVPTX passes complex numbers in memory.
@@ -111,11 +114,11 @@ var openMPUsages = map[usage][]string{
 	keeps: {
 		"__kmpc_copyprivate",
 		// Calls of these are written after the last trace.
-		"__offcc_kernel_start", "__offcc_parallel", "__offcc_take_block", "__offcc_release_blocks",
+		"__offcc_kernel_start", "__offcc_parallel", "__offcc_take_block", "__offcc_release_blocks", "__offcc_lock_address", "__offcc_unlock_address",
 	},
 	ownRule: {RegionReduce, TeamsReduce, "__kmpc_for_static_loop", "__kmpc_distribute_static_loop", "__kmpc_distribute_for_static_loop"},
 	onlyReads: {
-		"omp_free", "__kmpc_free", allocShared, "__kmpc_free_shared", "__kmpc_error",
+		"omp_free", "__kmpc_free", allocShared, "__kmpc_free_shared", "__kmpc_error", "__atomic_is_lock_free",
 		// A task's body is traced from where the task is made. Tasks run at once, so nothing looks at their dependences.
 		newTask, "__kmpc_omp_task", "__kmpc_omp_task_with_deps", "__kmpc_omp_task_begin_if", "__kmpc_omp_task_complete_if",
 		"__kmpc_omp_wait_deps", "__kmpc_omp_taskwait_deps", "__kmpc_omp_reg_task_with_affinity",

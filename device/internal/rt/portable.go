@@ -2,10 +2,14 @@ package rt
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/offcc/offcc/internal/ir/irtext"
 )
+
+// LibraryAttr tells the libraries' functions from the program's, once they are linked.
+const LibraryAttr = "offcc-library"
 
 // tiedAttributes start the function attributes that tie code to a processor, or that keep it from being inlined into users' code.
 var tiedAttributes = []string{`"target-cpu"`, `"target-features"`, `"tune-cpu"`, `"no-builtins"`, `"uniform-work-group-size"`, `"denormal-fp-math`}
@@ -23,11 +27,7 @@ func (r Recipe) portable(printed, name string) (string, error) {
 	}
 	listing.SetSourceName("offcc/" + name)
 	listing.EditAttributes(func(attributes []string) []string {
-		if attributes = slices.DeleteFunc(attributes, isTied); len(attributes) > 0 {
-			return attributes
-		}
-		// LLVM refuses an empty group, and no device code unwinds.
-		return []string{"nounwind"}
+		return append(slices.DeleteFunc(attributes, isTied), strconv.Quote(LibraryAttr))
 	})
 	return listing.String(), nil
 }

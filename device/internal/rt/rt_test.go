@@ -12,8 +12,8 @@ func TestPortableKeepsOtherAttributesAndStrings(t *testing.T) {
 	got, err := Recipe{InferredAttrs: "amdgpu-"}.portable(text+`attributes #0 = { cold "amdgpu-no-queue-ptr" "frame-pointer"="all" "target-cpu"="gfx90a" }
 attributes #1 = { "no-builtins" }
 `, "libc")
-	want := text + `attributes #0 = { cold "frame-pointer"="all" }
-attributes #1 = { nounwind }
+	want := text + `attributes #0 = { cold "frame-pointer"="all" "offcc-library" }
+attributes #1 = { "offcc-library" }
 `
 	if got != want || err != nil {
 		t.Errorf("got %v and\n%swant\n%s", err, got, want)

@@ -35,8 +35,6 @@ type Traits struct {
 	WavefrontSize           uint32
 	// DeviceScope is the scope of atomics that only the device's own threads share.
 	DeviceScope string
-	// Lockstep says that a lane can't wait for another of its wavefront.
-	Lockstep bool
 	// StackAtomics says that an atomic update may address the stack.
 	StackAtomics bool
 	// BlockLimit gives the attribute that bounds a kernel's block.

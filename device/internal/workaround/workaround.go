@@ -31,6 +31,7 @@ const (
 	QuoteInPath        Name = "quote-in-path"
 	WideConversion     Name = "wide-conversion"
 	HalfVariable       Name = "half-variable"
+	UpdateOrdering     Name = "update-ordering"
 	SlowOpenMPOpt      Name = "slow-openmp-opt"
 )
 
@@ -68,6 +69,7 @@ var Table = []Row{
 	{QuoteInPath, "nvptx64", Versions{First: 22}, "respell-paths"},
 	{WideConversion, "nvptx64", Versions{First: 22}, ""},
 	{HalfVariable, "nvptx64", Versions{First: 22}, "wrap-halves"},
+	{UpdateOrdering, "nvptx64", Versions{First: 22}, "fence-updates"},
 	{SlowOpenMPOpt, "x86_64", Versions{First: 22}, "spare-openmp-opt"},
 }
 

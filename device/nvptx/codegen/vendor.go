@@ -123,6 +123,7 @@ func (Vendor) Recipe() rt.Recipe {
 func (Vendor) Passes() pass.Stages {
 	return pass.Stages{
 		Joined:    []pass.Pass{WrapHalves},
+		Optimised: []pass.Pass{FenceUpdates},
 		Generated: []pass.Pass{RespellPaths},
 	}
 }

@@ -76,6 +76,8 @@ type Batch struct {
 type Store interface {
 	// Preview does one lane's write to a buffer instead.
 	Preview(lane int, to *[MaxAccessBytes]byte)
+	// Altered is for an atomic update of WordBytes.
+	Altered(lane int) Alteration
 }
 
 // First gives the lowest lane of a mask that is not empty.

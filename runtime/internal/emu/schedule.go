@@ -23,7 +23,8 @@ const (
 	// probePeriod is the time, in nanoseconds, between looks for a spin wait.
 	probePeriod = 20_000_000
 	// probeSteps is the length of the longest spin wait that is recognised.
-	probeSteps = 4096
+	// One that sleeps may be longer: a wavefront's lanes may take turns in it.
+	probeSteps, sleepingProbeSteps = 4096, 1 << 17
 	// maxResident bounds the blocks in progress.
 	maxResident = 256
 )
@@ -87,6 +88,8 @@ type worker struct {
 	turns int
 	// spinning is the watch's period in which the block was last found stuck.
 	spinning uint64
+	// slept says that a wave has slept since the last look for a spin wait.
+	slept bool
 }
 
 func (r *run) work() {
@@ -166,7 +169,7 @@ func (w *worker) runBlock() error {
 			if w.watch.report(&w.spinning, stuck) {
 				return errSpinning
 			}
-			nextProbe = Nanoseconds() + probePeriod
+			nextProbe, w.slept = Nanoseconds()+probePeriod, false
 		}
 	}
 	return nil
@@ -195,7 +198,7 @@ func (w *worker) round(probing bool) (stuck bool, err error) {
 		progress, probing = progress || !idle, probing && (idle || spins)
 		switch status {
 		case Sleeping:
-			slept = true
+			slept, w.slept = true, true
 			w.turns += sleepTurns
 		case Running:
 			w.turns++
@@ -219,6 +222,9 @@ func (w *worker) turn(i int, probing bool) (steps int, status Status, spins bool
 	if probing {
 		spinner, canProbe = w.waves[i].(Spinner)
 		budget = probeSteps
+		if w.slept {
+			budget = sleepingProbeSteps
+		}
 	}
 	if w.stepLimit != 0 {
 		if w.steps[i] >= w.stepLimit {

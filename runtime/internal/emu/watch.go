@@ -11,7 +11,7 @@ import (
 var spinPatience = 5 * time.Second
 
 var errSpinning = fmt.Errorf("%w: every running wavefront spins on memory that nothing will change "+
-	"(do the lanes of one wavefront compete for a lock?)", ErrDeadlock)
+	"(is a lock set twice, or never unset?)", ErrDeadlock)
 
 // A watch notices when all the blocks in progress on a device are stuck.
 type watch struct {

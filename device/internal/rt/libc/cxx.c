@@ -34,34 +34,6 @@ THROWER(_ZSt19__throw_range_errorPKc, (const char *), "range_error")
 THROWER(_ZSt22__throw_overflow_errorPKc, (const char *), "overflow_error")
 THROWER(_ZSt23__throw_underflow_errorPKc, (const char *), "underflow_error")
 
-// The first byte of a guard says that its variable is ready (Itanium C++ ABI,
-// section 3.3.3), and the rest is ours.
-enum : uint32_t { GUARD_READY = 1, GUARD_BUSY = 1 << 8 };
-
-int __cxa_guard_acquire(uint32_t *guard) {
-  // One lane acts for its wavefront. The others can't wait here, and needn't:
-  // they rejoin it after the caller's initialisation.
-  bool initialise = false;
-  if (first_lockstep_lane()) {
-    for (;;) {
-      uint32_t state = 0;
-      initialise = DEVICE_CAS(guard, &state, GUARD_BUSY);
-      if (initialise || state & GUARD_READY)
-        break;
-      pause_briefly();
-    }
-  }
-  DEVICE_FENCE(__ATOMIC_ACQUIRE);
-  return initialise;
-}
-
-void __cxa_guard_release(uint32_t *guard) {
-  DEVICE_FENCE(__ATOMIC_RELEASE);
-  DEVICE_STORE(guard, GUARD_READY);
-}
-
-void __cxa_guard_abort(uint32_t *guard) { DEVICE_STORE(guard, 0); }
-
 // A local static's storage goes with its image, and its destructor is not run.
 int __cxa_atexit(void (*)(void *), void *, void *) { return 0; }
 char __dso_handle;

@@ -28,17 +28,11 @@ uint64_t lane_ballot(bool) __asm__("llvm.amdgcn.ballot.i64");
 
 static inline bool any_lockstep_lane(bool condition) { return lane_ballot(condition) != 0; }
 
-static inline bool first_lockstep_lane(void) {
-  uint64_t active = lane_ballot(true);
-  return __builtin_amdgcn_mbcnt_hi(active >> 32, __builtin_amdgcn_mbcnt_lo(active, 0)) == 0;
-}
-
 static inline void pause_briefly(void) { __builtin_amdgcn_s_sleep(8); }
 #elifdef __NVPTX__
 void nanosleep_intrinsic(uint32_t) __asm__("llvm.nvvm.nanosleep");
 
 static inline bool any_lockstep_lane(bool condition) { return condition; }
-static inline bool first_lockstep_lane(void) { return true; }
 static inline void pause_briefly(void) { nanosleep_intrinsic(500); }
 #endif
 

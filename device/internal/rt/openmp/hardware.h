@@ -35,6 +35,13 @@ INLINE void hw_sleep_no_time(void) { __builtin_amdgcn_s_sleep(0); }
 INLINE void hw_fence(void) { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent"); }
 INLINE uint64_t hw_clock(void) { return __builtin_readsteadycounter(); }
 
+// At these the link lets other lanes run. One that rejoins goes on with those that follow it there.
+INLINE void hw_yield(void) { __asm__ volatile("; offcc.yield"); }
+INLINE void hw_rejoin(void) { __asm__ volatile("; offcc.rejoin"); }
+
+// Differs between the launches that are running.
+INLINE uint64_t hw_launch(void) { return (uintptr_t)__builtin_amdgcn_implicitarg_ptr(); }
+
 INLINE void hw_barrier(void) {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
   __builtin_amdgcn_s_barrier();
@@ -63,6 +70,16 @@ INLINE void hw_pause(void) { __asm__ volatile("nanosleep.u32 64;"); }
 INLINE void hw_sleep_no_time(void) { __asm__ volatile("nanosleep.u32 0;"); }
 INLINE void hw_fence(void) { __nvvm_membar_gl(); }
 INLINE uint64_t hw_clock(void) { return __builtin_readsteadycounter(); }
+
+// Each thread makes progress on its own.
+INLINE void hw_yield(void) {}
+INLINE void hw_rejoin(void) {}
+
+INLINE uint64_t hw_launch(void) {
+  uint64_t grid;
+  __asm__("mov.u64 %0, %%gridid;" : "=l"(grid));
+  return grid;
+}
 
 // Not the aligned form: threads of one warp arrive from different places.
 INLINE void hw_barrier(void) { __nvvm_barrier_sync(0); }

@@ -1,5 +1,5 @@
-// Barriers, single, masked, critical and locks.
-#include "context.h"
+// Barriers, single, masked, critical, locks and the guards of local statics.
+#include "lock.h"
 
 IN_CONTEXT(void, __kmpc_barrier, location loc, int32_t gtid) { team_barrier(ctx); }
 IN_CONTEXT(void, __offcc_spmd_barrier) {
@@ -40,81 +40,92 @@ IN_CONTEXT(void, __kmpc_copyprivate, location loc, int32_t gtid, size_t size, vo
   team_barrier(ctx);
 }
 
-// With these, the front end and the link make a wavefront's lanes take turns.
+// clang has a warp's threads take turns at `critical`. The link sees to that for lanes in lockstep.
 ANYWHERE uint64_t __kmpc_warp_active_thread_mask(void) { return hw_active_lanes(); }
-ANYWHERE void __kmpc_syncwarp(uint64_t lanes) { hw_sync_lanes(lanes); }
-ANYWHERE int32_t __offcc_is_first_of(uint64_t lanes) { return hw_lane() == __builtin_ctzll(lanes); }
-
-// A lock is 0 or its owner. A nestable one has its depth in the next word.
-struct lock {
-  uint32_t owner, depth;
-};
-
-INLINE uint32_t lock_owner(void) { return hw_block() * max_block_threads + hw_thread() + 1; }
-
-// Returns 0 on taking the lock, or else its holder.
-INLINE uint32_t try_lock(struct lock *lock) {
-  uint32_t holder = 0;
-  if (__scoped_atomic_compare_exchange_n(&lock->owner, &holder, lock_owner(), 0, __ATOMIC_RELAXED,
-                                         __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE))
-    hw_fence();
-  return holder;
+ANYWHERE void __kmpc_syncwarp(uint64_t lanes) {
+  if (!lanes_in_lockstep)
+    hw_sync_lanes(lanes);
 }
 
-INLINE void take_lock(struct lock *lock) {
-  for (uint32_t holder; (holder = try_lock(lock));) {
-    if (lanes_in_lockstep && ((holder - 1) ^ (lock_owner() - 1)) < hw_wave_size())
-      __offcc_fail("deadlock: a thread waits for a lock held within its own wavefront; "
-                   "set and unset the lock in one function, or use `critical`");
-    hw_pause();
+ANYWHERE void __kmpc_critical(location loc, int32_t gtid, lock *name) { take_lock(name); }
+ANYWHERE void __kmpc_critical_with_hint(location loc, int32_t gtid, lock *name, int32_t hint) { take_lock(name); }
+ANYWHERE void __kmpc_end_critical(location loc, int32_t gtid, lock *name) { drop_lock(name); }
+
+ANYWHERE void omp_init_lock(lock *lock) { *lock = 0; }
+ANYWHERE void omp_init_lock_with_hint(lock *lock, int32_t hint) { *lock = 0; }
+ANYWHERE void omp_destroy_lock(lock *lock) {}
+ANYWHERE void omp_set_lock(lock *lock) { take_lock(lock); }
+ANYWHERE void omp_unset_lock(lock *lock) { drop_lock(lock); }
+ANYWHERE int32_t omp_test_lock(lock *lock) { return try_lock(lock); }
+
+// A nestable lock is 0, or its owner above its depth.
+typedef uint64_t nest_lock;
+enum { depth_bits = 20, depth_mask = (1 << depth_bits) - 1 };
+
+// Threads of one launch never get the same number. Launches that run at once start from far-flung ones.
+INLINE nest_lock lock_owner(void) {
+  uint64_t first = hw_launch() * 0x9e3779b97f4a7c15 >> depth_bits;
+  return (first + (uint64_t)hw_block() * max_block_threads + hw_thread()) << depth_bits;
+}
+
+ANYWHERE void omp_init_nest_lock(nest_lock *lock) { *lock = 0; }
+ANYWHERE void omp_init_nest_lock_with_hint(nest_lock *lock, int32_t hint) { *lock = 0; }
+ANYWHERE void omp_destroy_nest_lock(nest_lock *lock) {}
+
+ANYWHERE int32_t omp_test_nest_lock(nest_lock *lock) {
+  nest_lock owner = lock_owner(), state = 0;
+  hw_yield();
+  if (RELAXED_SWAP(lock, &state, owner + 1)) {
+    hw_fence();
+    return 1;
+  }
+  if ((state & ~(nest_lock)depth_mask) != owner)
+    return 0;
+  RELAXED_STORE(lock, state + 1);
+  return (state & depth_mask) + 1;
+}
+
+ANYWHERE void omp_set_nest_lock(nest_lock *lock) {
+  while (!omp_test_nest_lock(lock))
+    back_off();
+}
+
+ANYWHERE void omp_unset_nest_lock(nest_lock *lock) {
+  nest_lock state = __scoped_atomic_load_n(lock, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE) - 1;
+  if (state & depth_mask) {
+    RELAXED_STORE(lock, state);
+    return;
+  }
+  hw_fence();
+  RELAXED_STORE(lock, 0);
+  hw_rejoin();
+}
+
+// The first byte of a guard says that its variable is ready (Itanium C++ ABI,
+// section 3.3.3), and the rest is ours.
+enum : uint32_t { guard_ready = 1, guard_busy = 1 << 8 };
+
+ANYWHERE int __cxa_guard_acquire(uint32_t *guard) {
+  for (;;) {
+    uint32_t state = 0;
+    hw_yield();
+    bool initialises = RELAXED_SWAP(guard, &state, guard_busy);
+    if (initialises || state & guard_ready) {
+      hw_fence();
+      return initialises;
+    }
+    back_off();
   }
 }
 
-INLINE void drop_lock(struct lock *lock) {
+ANYWHERE void __cxa_guard_release(uint32_t *guard) {
   hw_fence();
-  __scoped_atomic_store_n(&lock->owner, 0, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+  RELAXED_STORE(guard, guard_ready);
+  // The lanes that waited go on with this one.
+  hw_yield();
 }
 
-// Lanes come here in turn, so a holder that seems to be of this wavefront is
-// the thread with its number in another kernel, and will let go.
-ANYWHERE void __kmpc_critical(location loc, int32_t gtid, struct lock *name) {
-  while (try_lock(name))
-    hw_pause();
-}
-ANYWHERE void __kmpc_critical_with_hint(location loc, int32_t gtid, struct lock *name, int32_t hint) {
-  __kmpc_critical(loc, gtid, name);
-}
-ANYWHERE void __kmpc_end_critical(location loc, int32_t gtid, struct lock *name) { drop_lock(name); }
-
-ANYWHERE void omp_init_lock(struct lock *lock) { lock->owner = 0; }
-ANYWHERE void omp_init_lock_with_hint(struct lock *lock, int32_t hint) { lock->owner = 0; }
-ANYWHERE void omp_destroy_lock(struct lock *lock) {}
-ANYWHERE void omp_set_lock(struct lock *lock) { take_lock(lock); }
-ANYWHERE void omp_unset_lock(struct lock *lock) { drop_lock(lock); }
-ANYWHERE int32_t omp_test_lock(struct lock *lock) { return !try_lock(lock); }
-
-INLINE int holds(struct lock *lock) {
-  return __scoped_atomic_load_n(&lock->owner, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE) == lock_owner();
-}
-
-ANYWHERE void omp_init_nest_lock(struct lock *lock) { *lock = (struct lock){}; }
-ANYWHERE void omp_init_nest_lock_with_hint(struct lock *lock, int32_t hint) { *lock = (struct lock){}; }
-ANYWHERE void omp_destroy_nest_lock(struct lock *lock) {}
-
-ANYWHERE void omp_set_nest_lock(struct lock *lock) {
-  if (!holds(lock))
-    take_lock(lock);
-  lock->depth++;
-}
-
-ANYWHERE void omp_unset_nest_lock(struct lock *lock) {
-  if (--lock->depth == 0)
-    drop_lock(lock);
-}
-
-ANYWHERE int32_t omp_test_nest_lock(struct lock *lock) {
-  return holds(lock) || !try_lock(lock) ? ++lock->depth : 0;
-}
+ANYWHERE void __cxa_guard_abort(uint32_t *guard) { RELAXED_STORE(guard, 0); }
 
 int printf(const char *format, ...);
 

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/offcc/offcc/runtime/internal/emu"
 )
 
 // An atomicFunc gives memory's new value. All are zero-extended.
@@ -32,6 +34,18 @@ func (a *access) atomic(w *wave, lane int, p unsafe.Pointer) {
 			return
 		}
 	}
+}
+
+func (a *access) altered(w *wave, lane int) emu.Alteration {
+	return emu.Altered(a.update, uint64(w.v[a.data][lane]), uint64(w.v[a.data2][lane]))
+}
+
+// reach is how many bytes an access needs. An update of bytes may use a word that passes the end of their memory.
+func (a *access) reach(w *wave, lane int) uint64 {
+	if a.op == emu.Atomic && a.size == emu.WordBytes {
+		return a.altered(w, lane).Reach()
+	}
+	return a.size
 }
 
 // atomicUpdate takes the words of a name after its format.

@@ -56,13 +56,18 @@ func (a *access) serve(w *wave, lane int, flat uint64) error {
 		return a.private(w, lane, addr)
 	case space == emu.Shared:
 		// An aligned read may be wider than the last variable.
-		if limit := w.block.ldsBytes; addr+a.size > limit && (a.op != emu.Read || !aligned || addr >= limit) {
+		if limit := w.block.ldsBytes; addr+a.size > limit && (a.op != emu.Read || !aligned || addr >= limit) && addr+a.reach(w, lane) > limit {
 			return emu.RangeError(a.op, space, addr, a.size, limit)
 		}
 		a.transferShared(w, lane, unsafe.Add(unsafe.Pointer(&w.block.lds[0]), addr), false)
 		return nil
 	}
 	span, err := w.block.cache.Span(a.op, addr, a.size)
+	if err != nil {
+		if part, partErr := w.block.cache.Span(a.op, addr, a.reach(w, lane)); partErr == nil {
+			span, err = part, nil
+		}
+	}
 	if err == nil {
 		a.transferShared(w, lane, emu.Pointer(addr), span.Host)
 	}

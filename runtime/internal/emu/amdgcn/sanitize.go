@@ -18,6 +18,8 @@ func (p *preview) Preview(lane int, to *[emu.MaxAccessBytes]byte) {
 	p.access.transfer(p.wave, lane, unsafe.Pointer(to))
 }
 
+func (p *preview) Altered(lane int) emu.Alteration { return p.access.altered(p.wave, lane) }
+
 // A role in the memory model is worked out when a sanitizer first sees an access.
 type modelRole struct {
 	known    bool

@@ -74,6 +74,11 @@ func (c *compiler) atomic(hasResult bool) {
 		mode.flush = t == ptx.F32
 		inGlobal = mode.scalar(t, mode.add)
 	}
+	if a.size == emu.WordBytes {
+		a.altered = func(w *warp, lane uint) emu.Alteration {
+			return emu.Altered(inShared, w.vector(b)[lane], w.vector(swap)[lane])
+		}
+	}
 	a.transfer = func(w *warp, memory area, offsets *vector, lo, hi uint) {
 		combine := inGlobal
 		if memory.space == ptx.Shared {

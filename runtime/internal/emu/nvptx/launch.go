@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/offcc/offcc/internal/format/ptx"
 	"github.com/offcc/offcc/runtime/internal/backend"
@@ -56,11 +57,14 @@ type grid struct {
 	size, threads backend.Dim3
 	dynamicShared uint64
 	args          []byte
+	// id is %gridid.
+	id uint64
 }
 
 var (
 	idleGrids  sync.Pool
 	idleBlocks sync.Pool
+	launches   atomic.Uint64
 )
 
 func reuse[T any](pool *sync.Pool) *T {
@@ -88,6 +92,7 @@ func (k *kernel) Prepare(launch *backend.Launch) (emu.Grid, error) {
 	}
 	g := reuse[grid](&idleGrids)
 	*g = grid{kernel: k, size: launch.Grid, threads: launch.Block, dynamicShared: uint64(launch.SharedBytes), args: padded(g.args, argBytes)}
+	g.id = launches.Add(1)
 	copy(g.args, launch.Args)
 	return g, nil
 }

@@ -57,6 +57,8 @@ type access struct {
 	// ordering is worked out when a sanitizer first sees the access.
 	ordering      emu.Ordering
 	orderingKnown bool
+	// altered is set for an atomic update of a word.
+	altered func(w *warp, lane uint) emu.Alteration
 	// transfer moves the data of lanes [lo, hi), at their offsets from the area's pointer.
 	transfer func(w *warp, memory area, offsets *vector, lo, hi uint)
 }
@@ -177,12 +179,20 @@ func (w *warp) pointerTo(a *access, lane uint) unsafe.Pointer {
 
 func (a *access) executeLane(w *warp, lane uint, address uint64) error {
 	memory, err := w.areaOf(a, address)
+	reach := a.size
+	if a.altered != nil {
+		// An update of bytes may use a word that passes the end of their memory.
+		reach = a.altered(w, lane).Reach()
+		if part, partErr := w.areaOf(&access{op: a.op, space: a.space, size: reach}, address); partErr == nil {
+			memory, err = part, nil
+		}
+	}
 	offset := address - memory.base
 	switch {
 	case address%a.size != 0:
 		err = fmt.Errorf("%w: %s of %d bytes at %#x, which is misaligned", emu.ErrBadAccess, a.op, a.size, address)
 	case err != nil:
-	case offset >= memory.size || a.op != emu.Read && a.size > memory.size-offset: // LLVM widens aligned reads
+	case offset >= memory.size || a.op != emu.Read && reach > memory.size-offset: // LLVM widens aligned reads
 		err = fmt.Errorf("%w: %s of %d bytes at offset %#x of %s memory, which has %d bytes", emu.ErrBadAccess, a.op, a.size, offset, memory.space, memory.size)
 	}
 	if err != nil {

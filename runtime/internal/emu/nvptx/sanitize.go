@@ -18,6 +18,8 @@ func (p *preview) Preview(lane int, to *[emu.MaxAccessBytes]byte) {
 	p.access.transfer(p.warp, area{space: ptx.Global, pointer: unsafe.Pointer(to)}, new(vector), uint(lane), uint(lane)+1)
 }
 
+func (p *preview) Altered(lane int) emu.Alteration { return p.access.altered(p.warp, uint(lane)) }
+
 // orderingOf reads an access's modifiers, given the instructions from it on.
 func orderingOf(op emu.Op, body []ptx.Instruction) emu.Ordering {
 	has := func(modifier string) bool { return strings.Contains(body[0].Opcode, modifier) }

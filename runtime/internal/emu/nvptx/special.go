@@ -28,6 +28,8 @@ func (c *compiler) special(name string) slot {
 		return c.byLane(func(_ *warp, lane int) uint64 { return uint64(^lanesBelow(lane)) })
 	case "%warpid":
 		return c.uniform(func(w *warp) uint64 { return uint64(w.number) })
+	case "%gridid":
+		return c.uniform(func(w *warp) uint64 { return w.block.id })
 	case "%nwarpid":
 		return c.constant(maxBlockThreads / warpSize)
 	case "%nsmid":

@@ -224,6 +224,11 @@ func (c *Checker) accessWords(r *region, lanes emu.LaneMask) emu.LaneMask {
 func (c *Checker) accessLane(r *region, lane int) {
 	b := c.batch
 	addr, end := max(b.Addr[lane], r.base), min(b.Addr[lane]+b.Size, r.base+r.size)
+	from, to := c.altered(lane)
+	if from < to && (from < addr || to > end) && !r.borrowed {
+		c.stopOverrun(r, lane, from)
+		return
+	}
 	if b.Op != emu.Write {
 		c.checkValue(r, lane, addr, end)
 	}
@@ -231,6 +236,12 @@ func (c *Checker) accessLane(r *region, lane int) {
 	if b.Ordering != emu.Plain {
 		now |= atomically
 		c.synchronise(r.space, lane)
+	}
+	// An update that may be of one or two bytes only reads their neighbours.
+	if isWordUpdate(b) && (from == to || from/2 == (to-1)/2) {
+		c.readWord(r, lane, addr, now|stamp(bytesOf(addr, end)))
+		r.mark(addr, end, written, 0)
+		addr, end = from, to
 	}
 	for ; addr < end; addr = nextWord(addr) {
 		if bytes := stamp(bytesOf(addr, end)); b.Op == emu.Read {
@@ -240,6 +251,27 @@ func (c *Checker) accessLane(r *region, lane int) {
 			r.mark(addr, min(end, nextWord(addr)), written, mirrored)
 		}
 	}
+}
+
+func isWordUpdate(b *emu.Batch) bool { return b.Op == emu.Atomic && b.Size == emu.WordBytes }
+
+// altered gives the addresses that an atomic update of a word may change. It gives none for any other access.
+func (c *Checker) altered(lane int) (from, to uint64) {
+	if b := c.batch; isWordUpdate(b) {
+		bytes := b.Store.Altered(lane)
+		return b.Addr[lane] + bytes.From, b.Addr[lane] + bytes.To
+	}
+	return 0, 0
+}
+
+func (c *Checker) stopOverrun(r *region, lane int, addr uint64) {
+	if r.space == emu.Global {
+		f := c.findingIn(checkwire.OutOfBounds, r, lane, r.base)
+		f.Offset += int64(addr - r.base)
+		_ = c.stop(f)
+		return
+	}
+	_ = c.stop(c.explainOutside(r.space, lane))
 }
 
 // checkValue looks for a read of which no byte is written, since one with some
@@ -265,6 +297,12 @@ func (c *Checker) races(r *region, earlier, now stamp) bool {
 	return earlier >= c.floor(r) && earlier&now&wholeWord != 0 && earlier&now&atomically == 0 && !c.ordered(earlier, now.thread())
 }
 
+// isWidened says whether an atomic read of a word may be of other bytes than those that a write changes.
+// If it is of the same, the update that follows it races too.
+func isWidened(read, write stamp) bool {
+	return read&atomically != 0 && read&wholeWord == wholeWord && write&wholeWord != wholeWord
+}
+
 // writes gives the stamps of a word's last writes.
 func (r *region) writes(word uint64) []stamp {
 	if k := &r.cells[word]; k.write != split {
@@ -275,7 +313,7 @@ func (r *region) writes(word uint64) []stamp {
 
 func (c *Checker) readWord(r *region, lane int, addr uint64, now stamp) {
 	for _, write := range r.writes(r.word(addr)) {
-		if write&agreed == 0 && c.races(r, write, now) {
+		if write&agreed == 0 && c.races(r, write, now) && !isWidened(now, write) {
 			c.reportRace(r, lane, addr, write, emu.Write)
 		}
 	}
@@ -293,7 +331,7 @@ func (c *Checker) writeWord(r *region, lane int, addr uint64, now stamp) {
 	var conflict stamp
 	var op emu.Op
 	for _, read := range k.reads {
-		if c.races(r, read, now) {
+		if c.races(r, read, now) && !isWidened(read, now) {
 			conflict, op = read, emu.Read
 		}
 	}

@@ -66,6 +66,7 @@ func (c *Checker) accessHeap(lane int) {
 	if r.cells == nil {
 		r.cells = newShadow[cell](r.words())
 	}
+	from, to := c.altered(lane)
 	switch a := h.notices[thread]; {
 	case a.notice == noticeAllocated && a.start == 0:
 		h.notices[thread] = announcement{noticeAllocated, addr}
@@ -79,10 +80,10 @@ func (c *Checker) accessHeap(lane int) {
 		if b.Op == emu.Write {
 			r.mark(addr, addr+b.Size, written, 0)
 		}
-	case h.isAllocated(addr) && (h.isAllocated(addr+b.Size-1) || b.Op != emu.Write && addr&(b.Size-1) == 0):
+	case h.isAllocated(addr) && (h.isAllocated(addr+b.Size-1) || b.Op != emu.Write && addr&(b.Size-1) == 0 && (from == to || h.isAllocated(to-1))):
 		c.accessLane(r, lane)
 	case c.isNew(checkwire.OutOfBounds, r, 0):
-		f := c.findingIn(checkwire.OutOfBounds, r, lane, addr)
+		f := c.findingIn(checkwire.OutOfBounds, r, lane, max(addr, from))
 		if f.Object != nil && f.Object.EndStack != nil && uint64(f.Offset) < f.Object.Size {
 			f.Kind = checkwire.UseAfterFree
 		}

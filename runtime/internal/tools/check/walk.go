@@ -122,11 +122,16 @@ func (c *Checker) follow(space emu.Space, lanes emu.LaneMask) {
 		case w.length == 2:
 			w.length++
 			c.startWalk(space, lanes.First(), w)
-		case w.within.Extent != nil && !w.within.holds(addr):
+		case w.within.Extent != nil && !c.touches(w.within, addr):
 			c.leaveArray(space, lanes.First(), w)
 		}
 		w.last, w.stride = addr, step
 	}
+}
+
+// touches allows for the word of an atomic update of bytes, which may start before their array.
+func (c *Checker) touches(array extent, addr uint64) bool {
+	return array.holds(addr) || c.batch.Ordering != emu.Plain && array.holds(addr+c.batch.Size-1)
 }
 
 // maxStride is the longest step of a walk.
@@ -140,9 +145,9 @@ func (c *Checker) startWalk(space emu.Space, lane int, w *walk) {
 	}
 	first, third := w.last-w.stride, w.last+w.stride
 	switch w.within = *second; {
-	case second.holds(first) && !second.holds(third):
+	case c.touches(*second, first) && !c.touches(*second, third):
 		c.leaveArray(space, lane, w)
-	case !second.holds(first) && second.holds(third) && c.isNew(checkwire.OutOfBounds, nil, 0):
+	case !c.touches(*second, first) && c.touches(*second, third) && c.isNew(checkwire.OutOfBounds, nil, 0):
 		// The first address was an earlier lane's, if there was one.
 		for before := lane; before >= 0; before-- {
 			if c.batch.Lanes[space]>>before&1 != 0 && c.batch.Addr[before] == first {
@@ -150,7 +155,7 @@ func (c *Checker) startWalk(space emu.Space, lane int, w *walk) {
 			}
 		}
 		c.send(c.overrun(space, lane, first, *second))
-	case !second.holds(third):
+	case !c.touches(*second, third):
 		w.within = extent{}
 	}
 }

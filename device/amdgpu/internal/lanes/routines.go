@@ -1,0 +1,213 @@
+package lanes
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/offcc/offcc/device/amdgpu"
+	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/internal/ir/llvm"
+)
+
+// leastStackBytes is the room that a root keeps for routines' frames.
+const leastStackBytes = 8 << 10
+
+// A routine is a recursive function with cuts. Its lanes may stand at different depths,
+// so its frames lie in an array of the root's, and each call of fn runs one step, from a cut to the next.
+type routine struct {
+	machine
+	// standIn has the function's name and type, and is a root. It serves kernels that
+	// never wait, and calls for whose frames the array has no more room.
+	standIn llvm.Value
+	// These allocas are how a caller and the routine talk. back is the state to return to.
+	params       []llvm.Value
+	back, result llvm.Value
+	// offsets places in the frame the allocas that outlast a step.
+	offsets    map[llvm.Value]uint64
+	frameBytes uint64
+}
+
+func (s *scheduler) newRoutines(functions []llvm.Value) []*routine {
+	i32, private := llvm.Int(32), llvm.Pointer(llvm.AddrSpace(amdgpu.Private))
+	var routines []*routine
+	for _, old := range functions {
+		name, signature := old.Name(), old.ValueType()
+		for i := range old.Params() {
+			if old.Attr(llvm.OnParam(i), "byval") != 0 {
+				ir.CopyByValue(old, i)
+			}
+		}
+		old.SetName("")
+		r := &routine{standIn: s.module.AddFunction(name, signature)}
+		r.fn = s.module.AddFunction(name+".step", llvm.Signature(i32, i32, private, private))
+		r.fn.TakeBody(old)
+		r.fn.CopyTraits(old)
+		for _, fn := range []llvm.Value{r.fn, r.standIn} {
+			fn.SetLinkage(llvm.Internal)
+			fn.AddAttrs(llvm.OnFunction, old.Attrs(llvm.OnFunction)...)
+			fn.RemoveAttrs(llvm.OnFunction, "memory", "noreturn", "alwaysinline")
+		}
+		r.stack, r.room = r.fn.Params()[1], r.fn.Params()[2]
+		start := ir.AfterAllocas(r.fn)
+		for _, param := range old.Params() {
+			slot := newSlot(r.fn, param.Type())
+			param.ReplaceWith(llvm.Before(start).Load(param.Type(), slot))
+			r.params = append(r.params, slot)
+		}
+		r.back = newSlot(r.fn, i32)
+
+		r.standIn.SetCallConv(old.CallConv())
+		copyParamAttrs(r.standIn, old, len(r.params))
+		b := llvm.AtEnd(r.standIn.AddBlock("entry"))
+		call := b.Call(r.standIn, r.standIn.Params()...)
+		copyParamAttrs(call, old, len(r.params))
+		if signature.Result() == llvm.Void() {
+			b.Return()
+		} else {
+			b.ReturnValue(call)
+			r.result = newSlot(r.fn, signature.Result())
+		}
+		old.ReplaceWith(r.standIn)
+		old.Delete()
+		delete(s.meets, old)
+		s.routines[r.standIn], routines = r, append(routines, r)
+	}
+	return routines
+}
+
+// routinesOf lists the routines that may run while a machine does.
+func (s *scheduler) routinesOf(m *machine) []*routine {
+	called := func(m *machine) (routines []*routine) {
+		for _, c := range m.cuts {
+			if c.call != 0 {
+				routines = append(routines, s.routines[c.call.Callee()])
+			}
+		}
+		return routines
+	}
+	return ir.Reach(called(m), func(r *routine) []*routine { return called(&r.machine) })
+}
+
+func alignUp(n, align uint64) uint64 { return (n + align - 1) &^ (align - 1) }
+
+func (s *scheduler) layOut(routines []*routine) {
+	for _, r := range routines {
+		r.offsets = map[llvm.Value]uint64{}
+		predecessors := map[llvm.Block][]llvm.Block{}
+		for _, block := range r.fn.Blocks() {
+			for _, next := range block.Successors() {
+				predecessors[next] = append(predecessors[next], block)
+			}
+		}
+		for _, alloca := range ir.Select(r.fn, llvm.Alloca) {
+			if alloca == r.back || alloca == r.result || slices.Contains(r.params, alloca) || r.outlastsStep(alloca, predecessors) {
+				size, _ := ir.AllocaSize(alloca)
+				r.offsets[alloca] = alignUp(r.frameBytes, alloca.Align())
+				r.frameBytes, s.frameAlign = r.offsets[alloca]+size, max(s.frameAlign, alloca.Align())
+			}
+		}
+	}
+	for _, r := range routines {
+		r.frameBytes = alignUp(r.frameBytes, s.frameAlign)
+		s.stackBytes = max(s.stackBytes, r.frameBytes, alignUp(leastStackBytes, s.frameAlign))
+	}
+}
+
+// outlastsStep says whether an alloca may be read in a step that has not first written all of it.
+func (r *routine) outlastsStep(alloca llvm.Value, predecessors map[llvm.Block][]llvm.Block) bool {
+	var reading []llvm.Block
+	writing := map[llvm.Block]bool{}
+	for _, user := range alloca.Users() {
+		switch op := user.Opcode(); {
+		case op == llvm.Store && user.Operand(0).Type() == alloca.AllocatedType() && user.Operand(0) != alloca && alloca.Operand(0).IsInt(1):
+			writing[user.Block()] = true
+		case op != llvm.Load:
+			return true
+		case !followsStore(user):
+			reading = append(reading, user.Block())
+		}
+	}
+	live := ir.Reach(reading, func(block llvm.Block) []llvm.Block {
+		return slices.DeleteFunc(slices.Clone(predecessors[block]), func(from llvm.Block) bool { return writing[from] })
+	})
+	return slices.ContainsFunc(r.cuts, func(c cut) bool { return slices.Contains(live, c.to) })
+}
+
+func followsStore(load llvm.Value) bool {
+	for inst := load.Previous(); inst != 0; inst = inst.Previous() {
+		if inst.Opcode() == llvm.Store && inst.Operand(1) == load.Operand(0) {
+			return true
+		}
+	}
+	return false
+}
+
+// inFrame gives the address of a routine's alloca, in the frame that starts at an offset of a machine's stack.
+func (m *machine) inFrame(b llvm.Builder, frame llvm.Value, r *routine, alloca llvm.Value) llvm.Value {
+	return b.GEP(llvm.Int(8), m.stack, b.Binary(llvm.Add, frame, llvm.Int32(int64(r.offsets[alloca]))))
+}
+
+// makeStep has a routine start at the state that it is given, and return the next.
+func (s *scheduler) makeStep(r *routine) {
+	i32, entry := llvm.Int(32), r.fn.Entry()
+	r.leave = func(from llvm.Block, state llvm.Value) { llvm.AtEnd(from).ReturnValue(state) }
+	for _, exit := range ir.Returns(r.fn) {
+		b, block := llvm.Before(exit), exit.Block()
+		if r.result != 0 {
+			b.Store(exit.Operand(0), r.result)
+		}
+		b.Store(b.Binary(llvm.Add, b.Load(i32, r.room), llvm.Int32(int64(r.frameBytes))), r.room)
+		back := b.Load(i32, r.back)
+		exit.Delete()
+		r.leave(block, back)
+	}
+	entry.Terminator().Delete()
+	cases := r.cases()
+	llvm.AtEnd(entry).Switch(r.fn.Params()[0], cases[0].To, cases[1:])
+}
+
+// moveToFrame comes last, since the allocas also name the places in a frame.
+func (r *routine) moveToFrame() {
+	first := r.fn.Entry().First()
+	for first.Opcode() == llvm.Alloca {
+		first = first.Next()
+	}
+	frame := llvm.Before(first).Load(llvm.Int(32), r.room)
+	for _, alloca := range ir.Select(r.fn, llvm.Alloca) {
+		if _, moves := r.offsets[alloca]; !moves {
+			continue
+		}
+		for _, user := range alloca.Users() {
+			if strings.HasPrefix(user.CalleeName(), "llvm.lifetime.") {
+				user.Delete()
+			}
+		}
+		ir.Replace(alloca, r.inFrame(llvm.Before(first), frame, r, alloca))
+	}
+}
+
+// pushFrame has the call before a cut start its routine in a new frame, if there is room for one.
+func (s *scheduler) pushFrame(m *machine, c cut) {
+	i32, r := llvm.Int(32), s.routines[c.call.Callee()]
+	size := llvm.Int32(int64(r.frameBytes))
+	choice, push := llvm.SplitBefore(c.call, "choice"), m.fn.AddBlock("push")
+	b := llvm.AtEnd(choice)
+	room := b.Load(i32, m.room)
+	b.Branch(b.Compare(llvm.UnsignedLess, room, size), c.from, push)
+
+	b = llvm.AtEnd(push)
+	frame := b.Binary(llvm.Sub, room, size)
+	for i, arg := range c.call.Args() {
+		b.Store(arg, m.inFrame(b, frame, r, r.params[i]))
+	}
+	b.Store(c.state, m.inFrame(b, frame, r, r.back))
+	b.Store(frame, m.room)
+	m.leave(push, r.cuts[0].state)
+
+	if c.result != 0 {
+		llvm.Before(c.call.Next()).Store(c.call, c.result)
+		b = llvm.Before(c.to.Terminator())
+		frame = b.Binary(llvm.Sub, b.Load(i32, m.room), size)
+		b.Store(b.Load(c.call.Type(), m.inFrame(b, frame, r, r.result)), c.result)
+	}
+}
