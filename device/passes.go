@@ -88,6 +88,7 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			compat.FlangArrayReductions,
 			openmp.DropWrappers,
 			compat.FlangTemporaries,
+			compat.StaticGuards,
 			openmp.SettleAllocas,
 			compat.FlangArguments,
 			openmp.Unglobalise,

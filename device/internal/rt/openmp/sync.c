@@ -106,6 +106,8 @@ ANYWHERE void omp_unset_nest_lock(nest_lock *lock) {
 enum : uint32_t { guard_ready = 1, guard_busy = 1 << 8 };
 
 ANYWHERE int __cxa_guard_acquire(uint32_t *guard) {
+  if (__scoped_atomic_load_n(guard, __ATOMIC_ACQUIRE, __MEMORY_SCOPE_DEVICE) & guard_ready)
+    return 0;
   for (;;) {
     uint32_t state = 0;
     hw_yield();

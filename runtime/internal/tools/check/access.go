@@ -300,7 +300,7 @@ func (c *Checker) races(r *region, earlier, now stamp) bool {
 // isWidened says whether an atomic read of a word may be of other bytes than those that a write changes.
 // If it is of the same, the update that follows it races too.
 func isWidened(read, write stamp) bool {
-	return read&atomically != 0 && read&wholeWord == wholeWord && write&wholeWord != wholeWord
+	return read&atomically != 0 && read&^write&wholeWord != 0
 }
 
 // writes gives the stamps of a word's last writes.
