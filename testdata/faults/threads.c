@@ -143,3 +143,37 @@ CASE(small_teams) {
     total += a[9 - omp_get_thread_num()];
   }
 }
+
+// Each of these updates is of a whole word, which passes an end of the array or holds a neighbour.
+CASE(small_atomics) {
+  _Alignas(4) char bytes[11] = {0}, mixed[2] = {0};
+  _Alignas(4) short halves[3] = {0};
+#pragma omp target teams distribute parallel for map(bytes[1 : 9], mixed, halves)
+  for (int i = 0; i < 90; i++) {
+#pragma omp atomic
+    bytes[1 + i % 9]++;
+#pragma omp atomic
+    halves[i % 3] |= i;
+#pragma omp atomic
+    mixed[0]++;
+    if (i == 50)
+      mixed[1] = 7;
+  }
+}
+
+CASE(small_atomic_overrun) {
+  _Alignas(4) char bytes[10] = {0};
+#pragma omp target parallel for map(bytes)
+  for (int i = 0; i < 11; i++)
+    __atomic_fetch_add(&bytes[i], 1, __ATOMIC_RELAXED); // small_atomic_overrun: out-of-bounds bytes
+}
+
+CASE(plain_beside_small_atomic) {
+  char count = 0;
+#pragma omp target parallel num_threads(64) map(count)
+  {
+    __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED);
+    if (omp_get_thread_num() == 5)
+      count = 100; // plain_beside_small_atomic: data-race count
+  }
+}
