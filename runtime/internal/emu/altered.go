@@ -11,10 +11,11 @@ type Alteration struct{ From, To uint64 }
 // Altered finds what an update of a word may change, whatever the word holds. A compare-and-swap
 // shows that only on the value that it expects, which is one of its operands.
 func Altered(update func(old, x, y uint64) uint64, x, y uint64) Alteration {
-	const all = 1<<(8*WordBytes) - 1
+	// A small number in each byte shows that a floating-point sum may change them all.
+	const all, lowBits = 1<<(8*WordBytes) - 1, 0x01010101
 	x, y = x&all, y&all
 	var changed uint32
-	for _, old := range [...]uint64{0, all, x, y} {
+	for _, old := range [...]uint64{0, all, lowBits, x, y} {
 		changed |= uint32(update(old, x, y) ^ old)
 	}
 	if changed == 0 {
