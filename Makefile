@@ -1,7 +1,7 @@
 # make           builds build/offcc
 # make setup     installs the Debian packages of packages.txt that are missing, and the Go modules
 # make demo      builds examples/main.ll for AMDGPU, and runs it on the emulator
-# make test      runs every test, on a sample of the matrix, and lists what it skipped
+# make test      runs the tests on a sample of the matrix, and lists what it skipped
 # make test-fresh follows the README and tries the packages in new, minimal Debian roots
 # make test-full runs the whole matrix: every program at every level on every device, and the checker on them all
 # make test-cache runs the script tests twice over one cache, which builds each hit again and compares

@@ -43,8 +43,12 @@ func TestScriptNeeds(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		name := strings.TrimSuffix(filepath.Base(script), ".txt")
+		if strings.Contains(string(text), "\n[!full] stop\n") {
+			t.Run(name+"/rest", func(t *testing.T) { testtool.OnlyInFull(t) })
+		}
 		for _, need := range needsOf(string(text)) {
-			t.Run(strings.TrimSuffix(filepath.Base(script), ".txt")+"/"+need, func(t *testing.T) { skipWithout(t, need, llvm) })
+			t.Run(name+"/"+need, func(t *testing.T) { skipWithout(t, need, llvm) })
 		}
 	}
 }

@@ -23,3 +23,11 @@ func Skip(t testing.TB, lack Lack, format string, args ...any) {
 	t.Helper()
 	t.Skip(string(lack) + ": " + fmt.Sprintf(format, args...))
 }
+
+// OnlyInFull skips a test that is too slow for the sample.
+func OnlyInFull(t testing.TB) {
+	t.Helper()
+	if !Full() {
+		Skip(t, Request, "only make test-full runs this")
+	}
+}

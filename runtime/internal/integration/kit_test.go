@@ -13,6 +13,7 @@ import (
 
 // A small kit is unpacked elsewhere, and run as on a machine with two GPUs.
 func TestGPUKit(t *testing.T) {
+	testtool.OnlyInFull(t)
 	t.Parallel()
 	dir := t.TempDir()
 	archive := filepath.Join(dir, "kit.tar.gz")

@@ -21,7 +21,7 @@ var levels = []string{"-O0", mainLevel, "-O2 -g"}
 
 // sample gives the machines for one build, if any. Compiling is what costs, so by
 // default a program runs at the main level on one architecture of each vendor, and
-// every second one at another level on one architecture. Its name picks them.
+// every second one on the CPU too, or at another level on one architecture. Its name picks them.
 func sample(program, level string) []machine {
 	if testtool.Full() {
 		return machines
@@ -33,10 +33,10 @@ func sample(program, level string) []machine {
 	}
 	all := archsOf(machines)
 	var archs []string
-	switch level {
+	switch extra := pick("", []string{"-O0", "-O2 -g", "x86_64", "x86_64", "", "", "", ""}); level {
 	case mainLevel:
-		archs = []string{"x86_64", pick("gfx", all), pick("sm_", all)}
-	case pick("", []string{"-O0", "-O2 -g", "", ""}):
+		archs = []string{pick("gfx", all), pick("sm_", all), extra}
+	case extra:
 		archs = []string{pick("", all)}
 	}
 	return slices.DeleteFunc(slices.Clone(machines), func(m machine) bool { return !slices.Contains(archs, m.arch) })
