@@ -65,7 +65,7 @@ test-full: setup
 
 test-cache: setup
 	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && for round in first second; do \
-		rm -rf "$$dir"/script-* && OFFCC_TEST_CACHE=$$dir $(TEST) -count=1 -timeout 1h ./cmd/offcc -run 'TestScript$$' || exit; \
+		rm -rf "$$dir"/script-* && OFFCC_TEST_FULL=1 OFFCC_TEST_CACHE=$$dir $(TEST) -count=1 -timeout 1h ./cmd/offcc -run 'TestScript$$' || exit; \
 	done && OFFCC_CACHE=$$dir/cache build/test/offcc cache stats
 
 test-race: setup
