@@ -18,7 +18,7 @@ func frontEndPasses(host, printed bool) []pass.Pass {
 	if !host {
 		return []pass.Pass{compat.KernelNames, compat.VariableOrder}
 	}
-	passes := []pass.Pass{compat.LambdaSwaps, compat.KernelNames, compat.StridedUpdates}
+	passes := []pass.Pass{compat.LambdaSwaps, compat.KernelNames, compat.StridedUpdates, compat.SimdSchedules}
 	if !printed {
 		passes = append(passes, compat.SpareOpenMPOpt)
 	}
@@ -33,6 +33,7 @@ func hostPasses() []pass.Pass {
 		split.DropEmbeddedCode,
 		split.UpgradeEntries,
 		compat.StridedUpdates,
+		compat.SimdSchedules,
 		split.AddHandles,
 	}
 }
@@ -92,14 +93,19 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			openmp.SettleAllocas,
 			compat.FlangArguments,
 			openmp.Unglobalise,
+			compat.SimdSchedules,
 			compat.ReductionAlignment,
 
 			// Lower it to calls of the device libraries.
 			openmp.ChooseModes,
-			openmp.SpreadLoops,
+			openmp.SpreadLeagues,
+			openmp.ChooseSchedules,
+			openmp.CopyCaptures,
 			compat.LoopSteps,
 			openmp.ShareLocals,
 			compat.PrivateArguments,
+			openmp.GuardTeams,
+			openmp.SpreadLoops,
 			openmp.DescribeKernels,
 			openmp.LowerCalls,
 			link.WideAtomics,

@@ -7,4 +7,4 @@ import (
 	"github.com/offcc/offcc/device/internal/pass/passtest"
 )
 
-func TestPasses(t *testing.T) { passtest.Golden(t, cpu.ReportFaults) }
+func TestPasses(t *testing.T) { passtest.Golden(t, cpu.RuntimeSchedules, cpu.ReportFaults) }

@@ -32,7 +32,7 @@ var LowerCalls = onProgram("lower-openmp-calls", func(p *program, u *pass.Unit) 
 				f.context |= sharesLocals
 			}
 		}
-		k.root.Function.RemoveAttrs(llvm.OnFunction, modeAttr, sharesAttr, turnsAttr, boundedAttr)
+		k.root.Function.RemoveAttrs(llvm.OnFunction, modeAttr, sharesAttr, turnsAttr, boundedAttr, spreadAttr)
 	}
 	p.planFrames(runtime)
 	return (&lowering{p, runtime}).rewriteCalls()

@@ -100,9 +100,9 @@ func (f *function) enter(places Context) {
 // inner gives the places within a region that is reached from the outer ones.
 func (r *region) inner(outer Context) Context {
 	var inner Context
-	if outer&inSPMDTeam != 0 && r.whole {
+	if together := outer&(inSPMDTeam|inSerialTeam) != 0; together && r.whole {
 		inner |= inWholeRegion
-	} else if outer&inSPMDTeam != 0 {
+	} else if together {
 		inner |= inPartRegion
 	}
 	if outer&inMainThread != 0 {

@@ -76,9 +76,21 @@ const (
 	turnsAttr = "offcc-turns"
 	// boundedAttr is as Config.bounded.
 	boundedAttr = "offcc-bounded"
+	// spreadAttr is offload.Kernel.Spread.
+	spreadAttr = "offcc-spread"
 )
 
-var modePlaces = map[string]Context{"spmd": inSPMDTeam, "generic": inMainThread, "serial": inSerialTeam}
+// A mode says which threads run the code outside a kernel's regions.
+type mode string
+
+const (
+	spmdKernel    mode = "spmd"
+	guardedKernel mode = "guarded"
+	genericKernel mode = "generic"
+	serialKernel  mode = "serial"
+)
+
+var modePlaces = map[mode]Context{spmdKernel: inSPMDTeam, guardedKernel: inSerialTeam, genericKernel: inMainThread, serialKernel: inSerialTeam}
 
 // A kernel is a kernel under lowering.
 type kernel struct {
@@ -87,7 +99,9 @@ type kernel struct {
 	start   llvm.Value
 	config  Config
 	reaches []*function
-	place   Context
+	// mode is empty for a plain kernel.
+	mode  mode
+	place Context
 	// reductionBytes is what each team stores for reductions across teams.
 	reductionBytes uint32
 	sharedBytes    uint64
@@ -124,7 +138,11 @@ func (p *program) newKernel(fn llvm.Value) (*kernel, error) {
 			k.reductionBytes = max(k.reductionBytes, uint32(size))
 		}
 	}
-	starts := p.functions[DebugBody(fn)].callsTo(kernelStart)
+	// Under -g, the kernel's code is in a function that it calls.
+	starts := k.root.callsTo(kernelStart)
+	for _, callee := range k.root.callees {
+		starts = append(starts, callee.callsTo(kernelStart)...)
+	}
 	if len(starts) == 0 {
 		return k, nil
 	}
@@ -140,10 +158,11 @@ func (p *program) newKernel(fn llvm.Value) (*kernel, error) {
 		k.reductionBytes = (max(k.reductionBytes, uint32(padded)) + 15) &^ 15
 	}
 	// Until its mode is chosen, a kernel is generic, which is right for any.
-	k.place = inMainThread
-	if mode, _ := k.noted(modeAttr); modePlaces[mode] != 0 {
-		k.place = modePlaces[mode]
+	k.mode = genericKernel
+	if chosen, _ := k.noted(modeAttr); modePlaces[mode(chosen)] != 0 {
+		k.mode = mode(chosen)
 	}
+	k.place = modePlaces[k.mode]
 	return k, nil
 }
 
@@ -170,24 +189,45 @@ var DescribeKernels = onProgram("describe-kernels", func(p *program, u *pass.Uni
 	return nil
 })
 
+// threadLimit corrects the front end's limit on a team, which may be only its default. 0 is no limit.
+func (k *kernel) threadLimit() uint32 {
+	limit := k.config.MaxThreads
+	if _, bounded := k.noted(boundedAttr); bounded || limit == 0 || k.start == 0 {
+		return limit
+	}
+	mayBeDefault := limit == frontEndsLimit || limit == loopThreads
+	if k.turns() > 0 && limit == frontEndsLimit && !k.config.bounded {
+		limit = loopThreads
+	}
+	// The launch applies a thread_limit clause.
+	if mayBeDefault {
+		limit = max(limit, k.askedThreads())
+	}
+	return limit
+}
+
 func (k *kernel) describe(t *target.Traits) offload.Kernel {
 	described := offload.Kernel{Mode: offload.SPMD, ReductionBytes: k.reductionBytes, ReadsLaunchEnv: k.reductionBytes > 0}
-	threads, extra := k.config.MaxThreads, uint32(0)
-	switch k.place {
-	case inWholeRegion:
-		described.Mode = offload.Plain
-	case inSPMDTeam:
+	threads, extra := k.threadLimit(), uint32(0)
+	if k.root.leads && k.start != 0 {
+		described.Threads, described.League = k.askedThreads(), k.startsTeams()
+	}
+	switch k.mode {
+	case spmdKernel, guardedKernel:
 		// Each team adds to the work of a reduction's last one.
 		if k.reductionBytes == 0 {
 			described.Turns = k.turns()
 		}
-		if _, bounded := k.noted(boundedAttr); k.turns() > 0 && threads == frontEndsLimit && !k.config.bounded && !bounded {
-			threads = loopThreads
+		described.Nested = k.mode == guardedKernel && !k.config.SPMD && k.turns() == 0
+		if spread, ok := k.noted(spreadAttr); ok {
+			described.Spread, threads = offload.Spread(spread), loopThreads
 		}
-	case inSerialTeam:
+	case serialKernel:
 		described.Mode, threads = offload.Serial, 1
-	case inMainThread:
+	case genericKernel:
 		described.Mode, extra = offload.Generic, t.WavefrontSize
+	default:
+		described.Mode = offload.Plain
 	}
 	if threads == 0 || threads+extra > target.MaxBlockThreads {
 		threads = target.MaxBlockThreads - extra

@@ -21,14 +21,20 @@ const (
 	ThreadsCyclic      = 201
 	threadsAcrossTeams = 202
 	teamsWhole         = 203
-	// TeamsAnyWay is TeamsBlocked for a loop whose schedule the user left open.
+	// TeamsAnyWay is TeamsBlocked for a loop whose schedule the user may have left open.
 	TeamsAnyWay = 204
 	teamsInRuns = 205
+	// ThreadsAnyWay is the same for ThreadsBlocked. ChooseSchedules replaces it.
+	ThreadsAnyWay = 206
+	// These deal a distribute loop's iterations to all the launch's threads in turn.
+	leagueCyclic  = 207
+	leagueChunked = 208
 )
 
 // The arguments of the static_init entry points.
 const (
 	InitSchedule = 2
+	initLast     = 3
 	InitLower    = 4
 	InitUpper    = 5
 	InitStride   = 6
@@ -52,7 +58,7 @@ func Schedule(init llvm.Value) int64 {
 // enters the region, and reduces, once rather than once per chunk. A plain loop
 // strides over the grid. A collapsed one is worth several turns for each thread,
 // so each team takes a run of iterations, which keeps neighbours close in time.
-// Any other loop keeps the schedule that it has.
+// So it does for a loop with a schedule clause. Any other loop keeps the schedule that it has.
 var SpreadLoops = onProgram("spread-loops", (*program).spreadLoops)
 
 func (p *program) spreadLoops(*pass.Unit) error {
@@ -65,16 +71,17 @@ func (p *program) spreadLoops(*pass.Unit) error {
 			}
 		}
 		outer := f.callsTo(ir.LoopVariants(TeamsInit)...)
-		if f.context&anyPlace != inSPMDTeam || len(outer) != 1 || len(f.regions) != 1 || !f.regions[0].whole {
+		if places := f.context & anyPlace; places != inSPMDTeam && places != inSerialTeam || len(outer) != 1 || len(f.regions) != 1 {
 			continue
 		}
 		byBlockSize := Schedule(outer[0]) == TeamsChunked && isBlockSize(outer[0].Operand(initChunk))
 		inner := f.regions[0].outlined.ownLoop()
-		if inner == 0 || !byBlockSize && Schedule(outer[0]) != TeamsAnyWay {
-			continue
-		}
+		cyclic := inner != 0 && (Schedule(inner) == ThreadsCyclic || Schedule(inner) == ThreadsChunked && inner.Operand(initChunk).IsInt(1))
 		switch {
-		case Schedule(inner) != ThreadsCyclic && (Schedule(inner) != ThreadsChunked || !inner.Operand(initChunk).IsInt(1)):
+		case byBlockSize && !cyclic:
+			// Chunks of one iteration for each thread would leave the user's schedule nothing to deal.
+			outer[0].SetOperand(InitSchedule, llvm.Int32(teamsInRuns))
+		case !cyclic, !f.regions[0].whole, !byBlockSize && Schedule(outer[0]) != TeamsAnyWay:
 		case isCollapsed(inner):
 			outer[0].SetOperand(InitSchedule, llvm.Int32(teamsInRuns))
 			inner.SetOperand(InitSchedule, llvm.Int32(ThreadsCyclic))

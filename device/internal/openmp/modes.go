@@ -14,11 +14,11 @@ var ChooseModes = onProgram("choose-modes", func(p *program, _ *pass.Unit) error
 		switch {
 		case k.start == 0:
 		case !k.root.leads:
-			k.note(modeAttr, "serial")
+			k.note(modeAttr, string(serialKernel))
 		case k.config.SPMD && !p.needsMainThread(k):
-			k.note(modeAttr, "spmd")
+			k.note(modeAttr, string(spmdKernel))
 		default:
-			k.note(modeAttr, "generic")
+			k.note(modeAttr, string(genericKernel))
 		}
 	}
 	return nil

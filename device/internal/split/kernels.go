@@ -23,11 +23,11 @@ var MakeKernels = deriving("make-kernels", func(u *pass.Unit) error {
 	if err != nil {
 		return err
 	}
-	forks := findForks(u.Module)
+	forks, graph := findForks(u.Module), ir.NewGraph(u.Module, "")
 	var limits []uint32
 	entries = slices.DeleteFunc(entries, func(e entry) bool { return !e.isKernel() })
 	for _, e := range entries {
-		limits = append(limits, maxThreads(u.Module.Function(e.name), e.address, forks))
+		limits = append(limits, maxThreads(u.Module.Function(e.name), e.address, forks, graph))
 	}
 	for i, e := range entries {
 		if kernel := makeKernel(u.Module.Function(e.name)); u.Target.GPU {
@@ -54,15 +54,18 @@ func makeKernel(fallback llvm.Value) llvm.Value {
 // defaultMaxThreads is clang's limit too. Higher ones leave each thread fewer registers.
 const defaultMaxThreads = 256
 
-// maxThreads is 0, for no limit, when the region's clauses may ask for a number of threads.
+// maxThreads is 0, for no limit, when the region's clauses may ask for a number of threads, or
+// when its code can see whether it has as many as OMP_TEAMS_THREAD_LIMIT allows.
 // id is the address by which the host's code names the region.
-func maxThreads(fallback, id llvm.Value, forks *forkSet) uint32 {
+func maxThreads(fallback, id llvm.Value, forks *forkSet, graph *ir.Graph) uint32 {
 	for _, launch := range id.Users() {
 		const threadLimit = 3
 		if launch.CalleeName() != "__tgt_target_kernel" {
 			continue
 		}
 		if limit, constant := launch.Operand(threadLimit).Int(); !constant || limit > defaultMaxThreads {
+			return 0
+		} else if limit <= 0 && countsThreads(graph.Node(fallback)) {
 			return 0
 		}
 	}
@@ -80,6 +83,15 @@ func maxThreads(fallback, id llvm.Value, forks *forkSet) uint32 {
 		}
 	}
 	return defaultMaxThreads
+}
+
+func countsThreads(fallback *ir.Node) bool {
+	return fallback != nil && slices.ContainsFunc(fallback.Reach(), func(n *ir.Node) bool {
+		return slices.ContainsFunc(n.LibraryCalls, func(call llvm.Value) bool {
+			return slices.Contains([]string{"omp_get_num_threads", "omp_get_max_threads", "omp_get_thread_limit", "omp_get_teams_thread_limit",
+				"omp_get_team_size", "omp_get_thread_num"}, call.CalleeName())
+		})
+	})
 }
 
 func regionKernels(m llvm.Module) []llvm.Value {

@@ -49,8 +49,8 @@ func loadedFrom(v llvm.Value) llvm.Value {
 	return v.Operand(0)
 }
 
-// ConvertLoops gives distribute loops their own entry point, and has the
-// threads of a combined loop take neighbouring iterations.
+// ConvertLoops gives distribute loops their own entry point, and marks those of a
+// combined construct whose schedules the link may choose.
 var ConvertLoops = derivingForGPU("convert-loops", func(u *pass.Unit) error {
 	m := u.Module
 	for _, f := range findForks(m).all {
@@ -59,7 +59,11 @@ var ConvertLoops = derivingForGPU("convert-loops", func(u *pass.Unit) error {
 			continue
 		}
 		inner := slices.DeleteFunc(f.body().Instructions(), func(inst llvm.Value) bool { return !isLoopStart(inst) })
-		if len(inner) == 1 && makeCyclic(inner[0]) && openmp.Schedule(outer) == openmp.TeamsBlocked {
+		if len(inner) != 1 || openmp.Schedule(inner[0]) != openmp.ThreadsBlocked {
+			continue
+		}
+		inner[0].SetOperand(openmp.InitSchedule, llvm.Int32(openmp.ThreadsAnyWay))
+		if openmp.Schedule(outer) == openmp.TeamsBlocked {
 			outer.SetOperand(openmp.InitSchedule, llvm.Int32(openmp.TeamsAnyWay))
 		}
 	}
@@ -71,52 +75,3 @@ var ConvertLoops = derivingForGPU("convert-loops", func(u *pass.Unit) error {
 	}
 	return nil
 })
-
-// makeCyclic rewrites `for (i = lower; i <= upper; i += 1)` to step by the
-// stride that the runtime gives. A loop whose counter changes in any other way keeps its blocks.
-func makeCyclic(init llvm.Value) bool {
-	if openmp.Schedule(init) != openmp.ThreadsBlocked {
-		return false
-	}
-	lower := init.Operand(openmp.InitLower)
-	var steps []llvm.Value
-	for _, counter := range countersOf(lower) {
-		for _, user := range counter.Users() {
-			if user.Opcode() == llvm.Load || ir.IsMarker(user.CalleeName()) {
-				continue
-			}
-			if user.Opcode() != llvm.Store || user.Operand(0) == counter {
-				return false
-			}
-			if sum := user.Operand(0); sum.Opcode() == llvm.Add && loadedFrom(sum.Operand(0)) == counter && sum.Operand(1).IsInt(1) {
-				steps = append(steps, sum)
-			} else if loadedFrom(sum) != lower {
-				return false
-			}
-		}
-	}
-	// `if(simd: ...)` makes two copies of the loop, and so two steps.
-	for _, sum := range steps {
-		sum.SetOperand(1, llvm.Before(sum).Load(sum.Type(), init.Operand(openmp.InitStride)))
-	}
-	if len(steps) > 0 {
-		init.SetOperand(openmp.InitSchedule, llvm.Int32(openmp.ThreadsCyclic))
-	}
-	return len(steps) > 0
-}
-
-// countersOf lists the allocas that start from a loop's lower bound.
-func countersOf(lower llvm.Value) []llvm.Value {
-	var counters []llvm.Value
-	for _, load := range lower.Users() {
-		if load.Opcode() != llvm.Load {
-			continue
-		}
-		for _, store := range load.Users() {
-			if store.Opcode() == llvm.Store && store.Operand(1).Opcode() == llvm.Alloca && !slices.Contains(counters, store.Operand(1)) {
-				counters = append(counters, store.Operand(1))
-			}
-		}
-	}
-	return counters
-}

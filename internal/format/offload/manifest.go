@@ -54,6 +54,16 @@ const (
 	Plain Mode = "plain"
 )
 
+// A Spread says when a kernel with no region may have more than one thread in a team.
+type Spread string
+
+const (
+	// SpreadTeams is for launches that leave the number of teams open.
+	SpreadTeams Spread = "teams"
+	// SpreadAlways is for loops whose iterations may all run at once.
+	SpreadAlways Spread = "always"
+)
+
 // A Kernel is one launchable function of an image.
 type Kernel struct {
 	// Name is the name in the entry table.
@@ -66,6 +76,14 @@ type Kernel struct {
 	Params []Param `json:"params,omitempty"`
 	// MaxThreads bounds the OpenMP threads of a team, or a plain kernel's block.
 	MaxThreads uint32 `json:"max_threads,omitempty"`
+	// Threads is the most that the kernel's own code asks for, as by num_threads.
+	Threads uint32 `json:"threads,omitempty"`
+	// League says that the kernel's regions are within a teams construct.
+	League bool `json:"league,omitempty"`
+	// Nested says that an SPMD kernel's teams, not its threads, take the iterations of its outer loop.
+	Nested bool `json:"nested,omitempty"`
+	// Spread is set for an SPMD kernel with no region, in which each thread does a team's work.
+	Spread Spread `json:"spread,omitempty"`
 	// Turns is how many iterations of a long loop each thread is best given. Zero
 	// asks for no more teams than keep the device busy.
 	Turns uint32 `json:"turns,omitempty"`

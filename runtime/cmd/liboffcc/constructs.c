@@ -149,6 +149,7 @@ static int32_t run_region(struct shim_target *target, const struct clauses *c) {
   struct item_list list;
   flatten(&list, c);
   target->device = shim_resolve_device(target->device);
+  target->team_threads = shim_team_threads();
   int ran = SHIM_CALL(goRun(target, list.items, list.count));
   release(&list);
   return ran ? 0 : -1;

@@ -11,6 +11,7 @@
 // since the C ones are defined below. A program of plain kernels may lack libomp.
 extern int omp_get_default_device_(void) __attribute__((weak));
 extern void omp_set_default_device_(const int *device) __attribute__((weak));
+extern int omp_get_teams_thread_limit_(void) __attribute__((weak));
 extern int32_t __kmpc_global_num_threads(void *location) __attribute__((weak));
 
 // Once there are devices their number is final, and a forked child may ask too.
@@ -83,6 +84,13 @@ void omp_set_default_device(int device) {
   if (!omp_set_default_device_)
     shim_die("omp_set_default_device needs libomp: link with -fopenmp");
   omp_set_default_device_(&device);
+}
+
+// Until libomp has started, only the environment can have set this, and the runtime reads that itself.
+uint32_t shim_team_threads(void) {
+  if (!omp_get_teams_thread_limit_ || !__kmpc_global_num_threads || libomp_is_ending || __kmpc_global_num_threads(NULL) == 0)
+    return 0;
+  return omp_get_teams_thread_limit_();
 }
 
 int64_t shim_resolve_device(int64_t device) { return device == -1 ? omp_get_default_device() : device; }

@@ -23,7 +23,7 @@ struct shim_target {
   void *region;
   uint64_t trip_count;
   int32_t teams[3], threads[3];
-  uint32_t shared_bytes;
+  uint32_t shared_bytes, team_threads;
 };
 
 // plain.Launch.
@@ -107,6 +107,7 @@ void shim_set_error(char *text);
 
 // Replaces the -1 by which constructs ask for the default device.
 int64_t shim_resolve_device(int64_t device);
+uint32_t shim_team_threads(void);
 
 // Corrects the default device that libomp's allocators pass, which knows nothing
 // of local ranks.

@@ -80,6 +80,8 @@ type Target struct {
 	// number to the runtime.
 	Teams, Threads [3]int32
 	SharedBytes    uint32
+	// TeamThreads is what the host has given omp_set_teams_thread_limit, or zero.
+	TeamThreads uint32
 }
 
 // Run runs a target region, and says whether it did. If not, and there is no
@@ -107,7 +109,7 @@ func (r *Runtime) Run(t *Target, items []mapping.Item) (bool, error) {
 
 func (r *Runtime) request(t *Target) request {
 	wish := request{DefaultTeams: r.teams, DefaultThreads: r.teamThreads, ThreadLimit: r.threadLimit,
-		TripCount: t.TripCount, SharedBytes: t.SharedBytes}
+		TeamThreads: t.TeamThreads, TripCount: t.TripCount, SharedBytes: t.SharedBytes}
 	for i := range t.Teams {
 		wish.Teams[i], wish.Threads[i] = uint32(max(t.Teams[i], 0)), uint32(max(t.Threads[i], 0))
 	}

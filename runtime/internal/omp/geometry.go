@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	defaultThreads        = 256
-	defaultGenericThreads = 128
+	defaultThreads       = 256
+	defaultNestedThreads = 128
 	// oversubscription is how many times a loop's teams may fill the device.
 	// Kernels loop over what is left.
 	oversubscription = 4
@@ -25,6 +25,8 @@ type request struct {
 	Teams, Threads backend.Dim3
 	// DefaultTeams and DefaultThreads stand in for missing clauses.
 	DefaultTeams, DefaultThreads uint32
+	// TeamThreads overrides DefaultThreads in a teams construct.
+	TeamThreads uint32
 	// ThreadLimit bounds the threads whatever the clauses say.
 	ThreadLimit uint32
 	// TripCount is the number of iterations that the teams share.
@@ -44,7 +46,7 @@ func (r *request) geometry(k *offload.Kernel, limits backend.KernelLimits, info 
 	teams := resident
 	if r.TripCount != 0 {
 		perTeam := uint64(1)
-		if k.Mode == offload.SPMD {
+		if k.Mode == offload.SPMD && !k.Nested {
 			perTeam = uint64(threads)
 		}
 		chunks := (r.TripCount-1)/perTeam + 1
@@ -62,13 +64,26 @@ func (r *request) geometry(k *offload.Kernel, limits backend.KernelLimits, info 
 // threads gives the number of OpenMP threads in a team.
 func (r *request) threads(k *offload.Kernel, limits backend.KernelLimits) uint32 {
 	preferred, room := uint32(defaultThreads), limits.MaxBlockThreads
-	switch k.Mode {
-	case offload.Serial:
-		return 1
-	case offload.Generic:
-		preferred, room = defaultGenericThreads, max(room, limits.WavefrontSize+1)-limits.WavefrontSize
+	given, set := r.Threads[0], r.DefaultThreads
+	if k.League {
+		set = cmp.Or(r.TeamThreads, set)
 	}
-	wanted := cmp.Or(r.Threads[0], r.DefaultThreads, preferred)
+	switch {
+	case k.Mode == offload.Serial, k.Spread == offload.SpreadTeams && cmp.Or(r.Teams[0], r.DefaultTeams) != 0:
+		return 1
+	case k.Mode == offload.Generic:
+		preferred, room = defaultNestedThreads, max(room, limits.WavefrontSize+1)-limits.WavefrontSize
+	case k.Nested:
+		preferred = defaultNestedThreads
+	case k.Spread != "" && given == 1:
+		// clang asks for one thread wherever it sees `simd` and no region.
+		given = 0
+	}
+	// The launch can't tell num_threads, which the ICV bounds, from thread_limit, which any fewer threads obey.
+	if k.Threads != 0 && k.League {
+		given = lowest(given, set)
+	}
+	wanted := cmp.Or(given, set, max(preferred, k.Threads))
 	return lowest(lowest(wanted, r.ThreadLimit), lowest(room, k.MaxThreads))
 }
 

@@ -18,6 +18,15 @@ func TestGeometry(t *testing.T) {
 		grid, block uint32
 	}{
 		{"no loop fills the device", spmd, request{}, 80, 256},
+		{"a nested loop gets a team for each iteration", offload.Kernel{Mode: offload.SPMD, Nested: true}, request{TripCount: 7}, 7, 128},
+		{"num_threads in a callee sizes the team", offload.Kernel{Mode: offload.SPMD, Threads: 1024}, request{}, 20, 1024},
+		{"the ICV bounds num_threads", offload.Kernel{Mode: offload.SPMD, Threads: 512, League: true},
+			request{Threads: backend.Dim3{512}, DefaultThreads: 32, TeamThreads: 64}, 320, 64},
+		{"but only in a teams construct", offload.Kernel{Mode: offload.SPMD, Threads: 512}, request{Threads: backend.Dim3{512}, TeamThreads: 64}, 40, 512},
+		{"threads stand in for teams", offload.Kernel{Mode: offload.SPMD, Spread: offload.SpreadTeams}, request{TripCount: 257}, 2, 256},
+		{"unless those are counted", offload.Kernel{Mode: offload.SPMD, Spread: offload.SpreadTeams}, request{TripCount: 257, DefaultTeams: 3}, 3, 1},
+		{"a simd loop takes whole teams", offload.Kernel{Mode: offload.SPMD, Spread: offload.SpreadAlways},
+			request{Teams: backend.Dim3{3}, Threads: backend.Dim3{1}}, 3, 256},
 		{"a short loop", spmd, request{TripCount: 257}, 2, 256},
 		{"a huge loop is capped", spmd, request{TripCount: 1<<64 - 1}, 320, 256},
 		{"a plain loop gets a team for each chunk", offload.Kernel{Mode: offload.SPMD, Turns: 1}, request{TripCount: 1<<20 + 1}, 4097, 256},

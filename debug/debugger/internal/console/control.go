@@ -238,6 +238,12 @@ func (c *Console) thread(args string) error {
 		return err
 	}
 	c.shown = c.focus()
+	if args == session.MainThread {
+		// In an SPMD kernel that is thread 0, which may be within a region.
+		team, _ := c.session.Team()
+		c.printf("[Switching to team %d, thread %s]\n", team, args)
+		return c.selectFrame(c.session.TeamFrame())
+	}
 	c.printf("[Switching to %s]\n", c.shown)
 	return c.selectFrame(0)
 }

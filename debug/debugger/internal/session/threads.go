@@ -3,15 +3,17 @@ package session
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/offcc/offcc/debug/internal/info"
 	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/internal/wire/debugwire"
 )
 
-// mainThread names the thread that runs a team's code outside parallel regions.
-const mainThread = "main"
+// MainThread names the thread that runs a team's code outside parallel regions.
+const MainThread = "main"
 
 func (s *Session) current() *image { return s.images[s.event.Image] }
 
@@ -24,13 +26,36 @@ func (s *Session) Kernel() string { return info.Title(s.event.Kernel) }
 // Focus is the thread that commands are about, by its number in the hardware.
 func (s *Session) Focus() int { return s.thread }
 
-// firstWorker is the hardware's number for OpenMP's thread 0. Some kernels give the main thread a wavefront of its own.
-func (s *Session) firstWorker() int {
+// described is what the manifest says of the stopped kernel, if anything.
+func (s *Session) described() offload.Kernel {
 	if manifest := s.current().manifest; manifest != nil {
 		for _, k := range manifest.Kernels {
-			if k.Symbol == s.event.Kernel && k.Mode == offload.Generic {
-				return s.event.WavefrontSize
+			if k.Symbol == s.event.Kernel {
+				return k
 			}
+		}
+	}
+	return offload.Kernel{}
+}
+
+// firstWorker is the hardware's number for OpenMP's thread 0. Some kernels give the main thread a wavefront of its own.
+func (s *Session) firstWorker() int {
+	if s.described().Mode == offload.Generic {
+		return s.event.WavefrontSize
+	}
+	return 0
+}
+
+// TeamFrame finds the focus's innermost frame outside parallel regions.
+func (s *Session) TeamFrame() int {
+	frames, _ := s.Frames(s.thread)
+	inTeams := s.described().League
+	for i, frame := range slices.Backward(frames) {
+		if strings.HasSuffix(frame.Name, ".region") || strings.Contains(frame.Name, "omp_outlined") {
+			if !inTeams {
+				return min(i+1, len(frames)-1)
+			}
+			inTeams = false
 		}
 	}
 	return 0
@@ -39,7 +64,7 @@ func (s *Session) firstWorker() int {
 // ThreadName gives a thread's number as omp_get_thread_num would, or "main".
 func (s *Session) ThreadName(thread int) string {
 	if thread < s.firstWorker() {
-		return mainThread
+		return MainThread
 	}
 	return strconv.Itoa(thread - s.firstWorker())
 }
@@ -49,7 +74,7 @@ func (s *Session) ThreadNamed(name string) (int, error) {
 	if s.event == nil {
 		return 0, ErrNotRunning
 	}
-	if name == mainThread {
+	if name == MainThread {
 		return 0, nil
 	}
 	count := s.event.Threads - s.firstWorker()

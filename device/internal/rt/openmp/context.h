@@ -15,7 +15,7 @@
 enum {
   in_spmd_team = 1 << 0,     // outside parallel regions; every thread runs the same code
   in_main_thread = 1 << 1,   // outside parallel regions; the workers wait
-  in_serial_team = 1 << 2,   // a kernel with no parallel region, and one thread
+  in_serial_team = 1 << 2,   // outside parallel regions; the first thread leads, and any others follow
   in_whole_region = 1 << 3,  // a region of all the block's threads
   in_part_region = 1 << 4,   // a region of the block's first threads
   in_worker_region = 1 << 5, // a region of the first threads after the main thread's wavefront

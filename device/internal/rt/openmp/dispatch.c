@@ -29,17 +29,15 @@ INLINE void start_dispatch(context ctx, uint32_t schedule, uint64_t lower, uint6
     schedule = runtime_schedule(frame->icvs);
     chunk = frame->icvs.chunk;
   }
-  if (schedule == threads_blocked)
-    chunk = (trips + count - 1) / count;
-  if (chunk < 1)
-    chunk = 1;
+  // A chunk of 0 stands for one block to each thread. Clamping keeps sums of chunks in range.
+  uint64_t size = schedule == threads_blocked ? 0 : chunk < 1 ? 1 : chunk < trips ? chunk : trips;
 
   uint32_t kind = deal_in_turn;
   if (count > 1 && ordered)
     kind = deal_in_order;
   else if (count > 1 && (schedule == threads_dynamic || schedule == threads_guided))
     kind = schedule == threads_dynamic ? deal_on_demand : deal_shrinking;
-  frame->loop = (struct dispatch){lower, trips, chunk, kind == deal_in_turn ? id * chunk : 0, kind};
+  frame->loop = (struct dispatch){lower, trips, size, kind == deal_in_turn ? id : 0, kind};
 
   // The first barrier waits for stragglers in an earlier nowait loop.
   if (kind == deal_on_demand || kind == deal_shrinking) {
@@ -51,6 +49,15 @@ INLINE void start_dispatch(context ctx, uint32_t schedule, uint64_t lower, uint6
 }
 
 enum { loop_done, loop_chunk, loop_wait };
+
+// Gives the start of a static schedule's chunk number loop->next, as __kmpc_for_static_init would.
+INLINE uint64_t numbered_chunk(struct dispatch *loop, uint32_t count, uint64_t *size) {
+  if (loop->chunk)
+    return loop->next * loop->chunk;
+  uint64_t even = loop->trips / count, extra = loop->trips % count;
+  *size = even + (loop->next < extra);
+  return loop->next < count ? BLOCK_START(loop->next, even, extra) : loop->trips;
+}
 
 // Gives the next chunk as [*begin, *end), counted from the loop's start.
 INLINE int next_chunk(context ctx, uint64_t *begin, uint64_t *end) {
@@ -65,15 +72,15 @@ INLINE int next_chunk(context ctx, uint64_t *begin, uint64_t *end) {
   }
   switch (loop->kind) {
   case deal_in_turn:
-    *begin = loop->next;
-    loop->next += count * size;
+    *begin = numbered_chunk(loop, count, &size);
+    loop->next += count;
     break;
   case deal_in_order:
     // A thread can't spin for its turn in lockstep with the thread it waits for.
     // All take each step together, and all but one get an empty chunk.
     team_barrier(ctx);
-    *begin = loop->next;
-    loop->next += size;
+    *begin = numbered_chunk(loop, count, &size);
+    loop->next++;
     if (loop->turn != thread_num(ctx))
       result = loop_wait;
     loop->turn = loop->turn + 1 == count ? 0 : loop->turn + 1;

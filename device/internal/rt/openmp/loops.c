@@ -2,11 +2,14 @@
 // Front ends normalise each loop to count upward by 1.
 #include "schedule.h"
 
+INLINE uint32_t league_thread(void) { return hw_block() * hw_threads() + hw_thread(); }
+INLINE uint32_t league_size(void) { return hw_blocks() * hw_threads(); }
+
 // The templates work in the unsigned type U, on an inclusive range.
 #define STATIC_LOOPS(suffix, T, U)                                                                 \
   INLINE void deal_blocks##suffix(U id, U count, int32_t *last, T *lower, T *upper, T *stride) {   \
     U trips = (U)*upper - (U)*lower + 1, even = trips / count, extra = trips % count;              \
-    U first = id * even + (id < extra ? id : extra), size = even + (id < extra);                   \
+    U first = BLOCK_START(id, even, extra), size = even + (id < extra);                            \
     *last = size && first + size == trips;                                                         \
     *lower += first;                                                                               \
     *upper = (U)*lower + size - 1;                                                                 \
@@ -62,7 +65,6 @@
     case threads_cyclic:                                                                           \
       return deal_cyclic##suffix(id, count, last, lower, upper, stride);                           \
     case threads_chunked:                                                                          \
-    case threads_simd_chunked:                                                                     \
       return deal_chunks##suffix(id, count, chunk > 0 ? chunk : 1, last, lower, upper, stride);    \
     default:                                                                                       \
       return deal_blocks##suffix(id, count, last, lower, upper, stride);                           \
@@ -78,6 +80,15 @@
       /* The largest stride shows the optimiser that the outer loop runs once. */                  \
       *stride = (T)-1 < 0 ? (U)-1 / 2 : (U)-1;                                                     \
       return;                                                                                      \
+    case league_cyclic:                                                                            \
+      /* Teams of one thread are those that the program asked for, and keep their blocks. */       \
+      if (hw_threads() > 1)                                                                        \
+        return deal_cyclic##suffix(league_thread(), league_size(), last, lower, upper, stride);    \
+      deal_blocks##suffix(hw_block(), hw_blocks(), last, lower, upper, stride);                    \
+      *stride = 1;                                                                                 \
+      return;                                                                                      \
+    case league_chunked:                                                                           \
+      return deal_chunks##suffix(league_thread(), league_size(), 1, last, lower, upper, stride);   \
     case teams_in_runs:                                                                            \
       return deal_runs##suffix(last, lower, upper, stride);                                        \
     case teams_chunked:                                                                            \

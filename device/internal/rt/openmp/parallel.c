@@ -140,12 +140,16 @@ IN_CONTEXT(void, __offcc_parallel, int32_t condition, int32_t requested, int32_t
     hand_to_workers(ctx, region_size(ctx, condition, requested), number, args, count);
     return;
   }
-  int takes_part = 1;
-  if (at == in_spmd_team && whole) {
+  int takes_part = 1, guarded = at == in_serial_team, together = guarded || at == in_spmd_team;
+  int fenced = guarded || ctx & shares_locals;
+  // Only the leader has seen the team's ICVs change.
+  if (guarded && ctx & keeps_frames && hw_thread() == 0)
+    work_icvs = current_frame()->icvs;
+  if (together && whole) {
     inner = in_whole_region;
-    if (ctx & shares_locals)
+    if (fenced)
       hw_barrier();
-  } else if (at == in_spmd_team) {
+  } else if (together) {
     inner = in_part_region;
     uint32_t size = region_size(ctx, condition, requested);
     hw_barrier();
@@ -164,6 +168,8 @@ IN_CONTEXT(void, __offcc_parallel, int32_t condition, int32_t requested, int32_t
     parent = current_frame();
     frame = (struct frame){inner, inner == in_nested_region ? parent->outermost : inner,
                            .level = parent->level + 1, parent->icvs};
+    if (guarded)
+      frame.icvs = work_icvs;
     set_frame(&frame);
   }
   if (takes_part)
@@ -173,7 +179,7 @@ IN_CONTEXT(void, __offcc_parallel, int32_t condition, int32_t requested, int32_t
 
   if (inner == in_part_region)
     close_region(hw_thread());
-  else if (inner == in_whole_region && ctx & shares_locals)
+  else if (inner == in_whole_region && fenced)
     hw_barrier();
 }
 

@@ -51,8 +51,9 @@ INLINE void reduce_in_team(uint32_t thread, uint32_t count, void *list, shuffle_
 // Returns 1 to the thread that adds the result to the original variables.
 IN_CONTEXT(int32_t, __kmpc_nvptx_parallel_reduce_nowait_v2, location loc, uint64_t size, void *list,
            shuffle_step *shuffle, gather_waves *gather) {
-  reduce_in_team(thread_num(ctx), team_size(ctx), list, shuffle, gather);
-  return thread_num(ctx) == 0;
+  uint32_t at = reducing_place(ctx);
+  reduce_in_team(thread_num_at(at), team_size_at(at), list, shuffle, gather);
+  return thread_num_at(at) == 0;
 }
 
 INLINE struct offcc_launch_env *this_launch(void) {

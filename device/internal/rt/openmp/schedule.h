@@ -10,7 +10,6 @@ enum {
   threads_dynamic = 35,
   threads_guided = 36,
   threads_runtime = 37,
-  threads_simd_chunked = 45,
   ordered_first = 65, // ordered loops have the codes above plus 32
   ordered_last = 72,
   teams_chunked = 91,
@@ -23,6 +22,11 @@ enum {
   teams_whole = 203,          // every team is given the whole loop
   teams_any_way = 204,        // teams_blocked, where the link may choose another
   teams_in_runs = 205,        // every team is given one run of whole wavefronts
+  league_cyclic = 207,        // a distribute loop that every thread of the launch shares
+  league_chunked = 208,       // the same, for code that loops over chunks
 };
+
+// Where a block of schedule(static) starts. Every kind of loop must agree on it.
+#define BLOCK_START(id, even, extra) ((id) * (even) + ((id) < (extra) ? (id) : (extra)))
 
 #endif

@@ -1,4 +1,4 @@
-; The outer loop becomes teams_any_way (204). The inner becomes threads_cyclic (201), and steps by its stride.
+; The outer loop becomes teams_any_way (204). The inner becomes threads_any_way (206).
 target triple = "x86_64-pc-linux-gnu"
 
 define void @teams() {
@@ -16,13 +16,7 @@ define internal void @region(ptr %gtid, ptr %bound, i32 %from, i32 %to) {
   %lower = alloca i32
   %upper = alloca i32
   %stride = alloca i32
-  %counter = alloca i32
   call void @__kmpc_for_static_init_4(ptr null, i32 0, i32 34, ptr null, ptr %lower, ptr %upper, ptr %stride, i32 1, i32 1)
-  %first = load i32, ptr %lower
-  store i32 %first, ptr %counter
-  %old = load i32, ptr %counter
-  %next = add i32 %old, 1
-  store i32 %next, ptr %counter
   ret void
 }
 
