@@ -151,7 +151,7 @@ func (r *Runner) commands(c Case, source string, route Route, devices []string) 
 	for _, device := range devices {
 		list = append(list, targets[device])
 	}
-	offcc := slices.Concat([]string{r.Offcc, "--driver-mode=" + compiler, c.Level(), "-w", "-fopenmp-targets=" + strings.Join(list, ",")}, r.Flags)
+	offcc := slices.Concat([]string{r.Offcc, "--driver-mode=" + compiler, c.Level(), "-w", "-fno-crash-diagnostics", "-fopenmp-targets=" + strings.Join(list, ",")}, r.Flags)
 	if route == Source {
 		return [][]string{append(offcc, source, "-o", "random")}
 	}

@@ -157,11 +157,15 @@ func record(name string, t *program.Type) string {
 	return text.String()
 }
 
-// merger gives the reduction that adds records. Their copies start as zeros without an initializer.
+// merger gives the reduction that adds records. Their copies start as zeros.
 func (u *unit) merger(t *program.Type) string {
 	name, of := u.global("add", t.ID), u.typeName(t)
 	return u.once(name, func() string {
-		return fmt.Sprintf("static void %s(%s *out, %[2]s *in) {%s }\n#pragma omp declare reduction(%[1]s : %[2]s : %[1]s(&omp_out, &omp_in))\n",
-			name, of, eachNumber(t, "out->%s += in->%[1]s"))
+		initializer := ""
+		if u.Classes && t.Form == program.Struct {
+			initializer = " initializer(omp_priv = " + of + "())"
+		}
+		return fmt.Sprintf("static void %s(%s *out, %[2]s *in) {%s }\n#pragma omp declare reduction(%[1]s : %[2]s : %[1]s(&omp_out, &omp_in))%[4]s\n",
+			name, of, eachNumber(t, "out->%s += in->%[1]s"), initializer)
 	})
 }

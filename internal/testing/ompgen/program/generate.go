@@ -77,9 +77,9 @@ func (g *generator) scalar() Scalar {
 }
 
 func (g *generator) record(home Home, form Form) *Var {
-	fields := make([]Field, 1+g.below(3))
+	fields := make([]Field, pick(g, 1, 1, 2, 2, 2, 3))
 	for i := range fields {
-		fields[i] = Field{g.scalar(), pick(g, 0, 0, 0, 0, 2, 3, 3, 5, 9, 40)}
+		fields[i] = Field{g.scalar(), pick(g, 0, 0, 0, 0, 0, 0, 2, 3, 3, 5, 9, 40)}
 		if form == SelfPointing {
 			fields[i].Len = 1 + g.below(3)
 		}

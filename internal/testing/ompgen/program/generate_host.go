@@ -23,7 +23,7 @@ func (g *generator) host(s scope) Block {
 		when(true, 1, func() { work = g.serial(s, g.launch) }),
 		when(true, 4, func() { work = g.dataRegion(s) }),
 		when(true, 2, func() { work = g.deferred(s) }),
-		when(g.classes, 3, func() { work = g.lambdas(s) }),
+		when(g.classes, 2, func() { work = g.lambdas(s) }),
 	)
 	for _, v := range g.results {
 		start, end = append(start, &Declare{Var: v}), append(end, &Show{v})
@@ -50,7 +50,7 @@ func (g *generator) hostVariable() (v *Var) {
 	return v
 }
 
-func (g *generator) launch(s scope) Block { return Block{g.kernel(s, 2+g.below(4))} }
+func (g *generator) launch(s scope) Block { return Block{g.kernel(s, 1+g.below(4))} }
 
 // mapOf gives a clause for all that a right covers.
 func (g *generator) mapOf(s scope, r right, kind ClauseKind) Clause {
@@ -160,13 +160,13 @@ func (g *generator) dataRegion(s scope) Block {
 	if r := pick(g, mapped...); g.chance(50) {
 		data.Body = append(data.Body, &Fill{r.v, uint32(g.below(1000))}, g.motion(s, r, true, 1+g.below(4)))
 	}
-	data.Body = append(data.Body, g.kernel(s, 1+g.below(3)))
+	data.Body = append(data.Body, g.kernel(s, g.below(3)))
 	for _, r := range mapped {
 		if g.chance(70) {
 			data.Body = append(data.Body, g.motion(s, r, false, 1+g.below(4)), &Show{r.v})
 		}
 	}
-	if g.chance(25) {
+	if g.chance(15) {
 		data.Body = append(data.Body, g.kernel(s, 1))
 	}
 	return Block{data}
@@ -209,14 +209,14 @@ func (g *generator) deferred(s scope) Block {
 func (g *generator) lambdas(s scope) (b Block) {
 	v := g.variable(Heap, Bare, Field{g.scalar(), 1 + g.below(70)})
 	g.results, b = append(g.results, v), Block{&Fill{v, 0}}
-	if g.chance(50) {
+	if g.chance(35) {
 		b = append(b, g.kernel(s, 1))
 	}
 	var launches []Stmt
 	for range 2 {
 		loop := Loop{Index: g.constant(I32), Step: 1, Count: Size{Value: v.Type.count()}}
 		inner := scope{where: inWork, runs: mostRuns, inFunc: true}.reading(loop.Index)
-		g.fuel = g.below(2)
+		g.fuel = g.below(2) * g.below(2)
 		launches = append(launches, &Construct{
 			Leaves: Target | Teams | Distribute | Parallel | For, Loops: []Loop{loop}, Respelled: true,
 			Clauses: []Clause{{Kind: MapToFrom, Var: v}},

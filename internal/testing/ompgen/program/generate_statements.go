@@ -50,7 +50,7 @@ func (g *generator) statement(s scope) (b Block) {
 		when(true, 2, func() { b = g.anyWrite(s, g.expr(s, 2)) }),
 		when(true, 2, func() { b = Block{&If{Cond: g.condition(s), Then: g.block(s), Else: g.anyWrite(s, g.expr(s, 1))}} }),
 		when(true, 2, func() { b = g.serial(s, g.block) }),
-		when(writes, 6, func() { g.fuel++; b = g.local(s, g.block) }),
+		when(writes, 4, func() { b = g.local(s, g.block) }),
 		when(true, 5, func() { b = g.call(s, g.block) }),
 		when(true, 3, func() { b = g.alias(s) }),
 		when(writes && openMP && !s.inFunc && s.runs < 100, 2, func() { b = g.apply(s) }),
@@ -186,14 +186,11 @@ func (g *generator) passOn(s scope, v *Var) Block {
 func (g *generator) local(s scope, code func(scope) Block) Block {
 	var v *Var
 	g.choose(
-		when(true, 4, func() { v = g.variable(Stack, Bare, Field{Elem: g.scalar()}) }),
+		when(true, 6, func() { v = g.variable(Stack, Bare, Field{Elem: g.scalar()}) }),
 		when(true, 4, func() { v = g.variable(Stack, Bare, Field{g.scalar(), g.count(s, 2, 3, 3, 5, 7, 8, 16, 40, 70)}) }),
 		when(true, 2, func() { v = g.record(Stack, Struct) }),
 		when(g.classes, 3, func() { v = g.record(Stack, pick(g, Class, SelfPointing)) }),
 	)
-	if g.chance(50) {
-		g.fuel--
-	}
 	mine := right{v: v, mode: owns, varying: true, due: new(true)}
 	return slices.Concat(Block{&Declare{Var: v}}, g.fill(s, v), code(s.with(mine)), g.passOn(s, v))
 }
@@ -245,7 +242,7 @@ func (g *generator) apply(s scope) Block {
 // withLocks may give a construct locks, and a local that its threads share.
 func (g *generator) withLocks(s scope, code func(scope) Block) Block {
 	inner := code
-	if len(s.writable()) > 0 && g.chance(40) {
+	if len(s.writable()) > 0 && g.chance(45) {
 		inner = func(s scope) Block { return g.local(s, code) }
 	}
 	if s.locks != nil || !s.where.synchronises() || g.chance(70) {
