@@ -34,6 +34,8 @@ type compile struct {
 	// RuleOnly is -M or -MM.
 	EmitLLVM, LTO, RuleOnly, HostOnly, DeviceOnly bool
 	CountLines, SideOutputs, Verbose, KeepTemps   bool
+	// Muted is the front ends' warning of a flag that offcc has added.
+	Muted string
 	// Preamble allows the device's first headers to be precompiled.
 	Preamble bool
 
@@ -196,7 +198,7 @@ func (c *compile) argv(flags ...[]string) []string {
 // frontEnd runs the compiler on the source.
 func (c *compile) frontEnd(name string, flags ...[]string) *plan.Action {
 	return &plan.Action{Name: name, Argv: append(c.argv(flags...), c.sourceArgs()...), Inputs: []string{c.Source},
-		ResponseFile: true, SideEffects: c.SideOutputs || c.Flang}
+		ResponseFile: true, SideEffects: c.SideOutputs || c.Flang, Muted: c.Muted}
 }
 
 // writing sets an action's outputs.

@@ -103,7 +103,7 @@ func (p *devicePass) start() (rules []string, err error) {
 }
 
 func (p *devicePass) action(argv []string) *plan.Action {
-	return &plan.Action{Name: p.name, Argv: argv, Inputs: []string{p.Source}, After: p.after, Outputs: []string{p.output, p.rule()}, ResponseFile: true}
+	return &plan.Action{Name: p.name, Argv: argv, Inputs: []string{p.Source}, After: p.after, Outputs: []string{p.output, p.rule()}, ResponseFile: true, Muted: p.Muted}
 }
 
 // command waits for the command that the driver plans, and puts the driver's mistakes right.

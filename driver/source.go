@@ -63,6 +63,11 @@ func (c *compile) planSource(s *plan.Scope) error {
 			passes, modules = nil, nil
 		}
 	}
+	if c.keepsVariants(s) {
+		if passes, modules, err = c.planAllDevices(s); err != nil {
+			return err
+		}
+	}
 	sources, err := c.sourceFiles(s)
 	if err != nil {
 		return err
@@ -105,6 +110,10 @@ func (c *compile) startHostPass(s *plan.Scope) error {
 		flags = append(flags, c.unoptimised()...)
 	}
 	pass := writing(c.frontEnd("the host pass of "+c.Input.Path, flags, []string{"-o", c.rawHostIR()}), c.rawHostIR(), c.hostRule())
+	if c.Flang {
+		// flang goes on without the stride, and so would copy the elements between.
+		pass.Fatal = []string{"stride cannot be specified on an array section"}
+	}
 	if !c.SideOutputs || c.DeviceOnly {
 		s.Start(pass)
 		return nil

@@ -88,6 +88,7 @@ func (b *build) newUnit(in *options.Input) (*unit, error) {
 		}
 		c.Devices = append(c.Devices, deviceCompile{Flags: flags, Module: module{Target: target, Origin: origin, Path: c.temp(target, ".bc")}})
 	}
+	c.keepThreadLimits()
 	u := &unit{build: b, compile: c}
 	c.Preamble = u.wantsPreamble()
 	switch {

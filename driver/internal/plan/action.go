@@ -48,6 +48,10 @@ type Action struct {
 	SideEffects bool
 	// Tolerated lists diagnostics with which a failure only leaves Outputs absent.
 	Tolerated []string
+	// Muted is a diagnostic that is kept from the user.
+	Muted string
+	// Fatal lists diagnostics that make it fail, even with status 0.
+	Fatal []string
 	// ResponseFile says that the program reads its arguments from @file.
 	ResponseFile bool
 	// InheritStdin gives the program the build's own input.

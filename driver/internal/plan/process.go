@@ -73,22 +73,33 @@ func (x *Executor) runProgram(ctx context.Context, a *Action) (printed []byte, e
 	} else {
 		err = x.spawn(ctx, cmd)
 	}
-	printed = append(output.Bytes(), diagnostics.Bytes()...)
+	printed = append(output.Bytes(), withoutLines(diagnostics.Bytes(), a.Muted)...)
+	wasPrinted := func(text string) bool { return bytes.Contains(printed, []byte(text)) }
 	_, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
+	case err == nil && slices.ContainsFunc(a.Fatal, wasPrinted):
+		return printed, &ExitError{Action: a.Name, Program: argv[0], State: cmd.ProcessState, Explained: true}
 	case err == nil:
 		return printed, nil
 	case !exited:
 		return nil, fmt.Errorf("cannot run %s for %s: %w", argv[0], a.Name, files.Cause(err))
-	case slices.ContainsFunc(a.Tolerated, func(text string) bool { return bytes.Contains(printed, []byte(text)) }):
+	case slices.ContainsFunc(a.Tolerated, wasPrinted):
 		for _, path := range a.Outputs {
 			_ = os.Remove(path)
 		}
 		return nil, nil
 	}
 	return x.explain(a.Name, cmd, printed)
+}
+
+// withoutLines drops the lines that hold a text, unless that is empty.
+func withoutLines(printed []byte, text string) []byte {
+	if text == "" {
+		return printed
+	}
+	return bytes.Join(slices.DeleteFunc(slices.Collect(bytes.Lines(printed)), func(line []byte) bool { return bytes.Contains(line, []byte(text)) }), nil)
 }
 
 // spawnUnpiped collects standard error in a file. clang prints its commands a byte
