@@ -18,7 +18,7 @@ func frontEndPasses(host, printed bool) []pass.Pass {
 	if !host {
 		return []pass.Pass{compat.KernelNames, compat.VariableOrder}
 	}
-	passes := []pass.Pass{compat.LambdaSwaps, compat.KernelNames, compat.StridedUpdates, compat.SimdSchedules}
+	passes := []pass.Pass{compat.LambdaSwaps, compat.KernelNames, compat.StridedUpdates, compat.SimdSchedules, compat.FlangSections}
 	if !printed {
 		passes = append(passes, compat.SpareOpenMPOpt)
 	}
@@ -34,6 +34,7 @@ func hostPasses() []pass.Pass {
 		split.UpgradeEntries,
 		compat.StridedUpdates,
 		compat.SimdSchedules,
+		compat.FlangSections,
 		split.AddHandles,
 	}
 }
@@ -52,11 +53,13 @@ func splitPasses() []pass.Pass {
 		split.MakeKernels,
 		split.ExportVariables,
 		split.AnswerAsDevice,
+		split.RefuseHostVariants,
 		split.DropHostCode,
 
 		// Give it the form of clang's device pass for a GPU.
 		split.DropUnwinding,
 		split.ChooseSPMD,
+		link.CarryLongDoubles,
 		split.RetargetFunctions,
 		split.ConvertLoops,
 		split.ConvertReductions,
@@ -82,6 +85,7 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			link.PlainKernels,
 			link.FindRoots,
 			link.Internalise,
+			link.StaticDestructors,
 			link.IndirectCalls,
 
 			// Repair what the front ends wrote.
@@ -115,6 +119,8 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			instrument.AddProbes,
 
 			// Add those libraries.
+			link.CarryLongDoubles,
+			link.QuietenOutput,
 			link.LinkLibraries,
 			link.FillTables,
 			link.LinkLibraries,
@@ -133,6 +139,7 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			link.FindMissing,
 			link.Optimise,
 			link.ReportMissing,
+			link.RefuseLongDoubles,
 			link.CheapenDivisions,
 		},
 		own.Optimised,

@@ -40,5 +40,9 @@ int main(int argc, char **argv) {
       exit(5);
     if (mode == 'd')
       free(text + i);
+    if (mode == 'n')
+      fputs("lost", (FILE *)text);
+    if (mode == 's' && i == 0)
+      printf("%m\n"), exit(0);
   }
 }

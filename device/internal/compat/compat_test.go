@@ -13,7 +13,7 @@ import (
 )
 
 func TestRepairs(t *testing.T) {
-	passtest.Golden(t, compat.StridedUpdates, compat.FlangArrayReductions, compat.FlangCPUReductions, compat.FlangArguments,
+	passtest.Golden(t, compat.StridedUpdates, compat.FlangSections, compat.FlangArrayReductions, compat.FlangCPUReductions, compat.FlangArguments,
 		compat.FlangTemporaries, compat.StaticGuards, compat.ReductionAlignment, compat.LoopSteps, compat.SimdSchedules, compat.PrivateArguments, compat.VariableOrder)
 }
 

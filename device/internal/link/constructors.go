@@ -15,6 +15,8 @@ import (
 // kernel each, which the runtime launches once the image's variables are mapped.
 var ConstructorKernels = pass.Pass{Name: "constructor-kernels", Run: constructorKernels}
 
+const finiKernel = "__offcc_fini"
+
 func constructorKernels(u *pass.Unit) error {
 	constructors, err := takeFunctionList(u.Module, "llvm.global_ctors")
 	if err != nil {
@@ -26,7 +28,7 @@ func constructorKernels(u *pass.Unit) error {
 	}
 	slices.Reverse(destructors)
 	u.Manifest.Init = addCallingKernel(u, "__offcc_init", constructors)
-	u.Manifest.Fini = addCallingKernel(u, "__offcc_fini", destructors)
+	u.Manifest.Fini = addCallingKernel(u, finiKernel, destructors)
 	return nil
 }
 

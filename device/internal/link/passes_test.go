@@ -18,6 +18,7 @@ func TestPasses(t *testing.T) {
 			link.FindRoots, link.Internalise, link.IndirectCalls, link.WideAtomics, link.LowerMath, link.MathNames, link.VendorMath,
 			link.LinkLibraries, link.FillTables, link.DefineEnvironment, link.DescribeSymbols, link.DropProcessors,
 			link.AddCallers, link.CheckCalls, link.FindMissing, link.Optimise, link.ReportMissing,
+			link.StaticDestructors, link.QuietenOutput, link.CarryLongDoubles, link.RefuseLongDoubles,
 			link.CheapenDivisions, link.FinishManifest, link.GenerateCode,
 		},
 		Setup: func(_ *testing.T, u *pass.Unit) {

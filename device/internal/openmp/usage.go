@@ -24,6 +24,8 @@ const (
 	locks
 	// exchanges updates its second argument atomically, and copies bytes between that and its others.
 	exchanges
+	// prints only reads, unless its format has a %n.
+	prints
 	// movesBytes may copy what it is given, but keeps no address of it.
 	movesBytes
 	// fills copies bytes into its first argument, and searches only reads. Both may return a pointer into that argument.
@@ -63,16 +65,16 @@ const fortranPrefix = "_FortranA"
 // cUsages is for libc and libm.
 var cUsages = map[usage][]string{
 	keepsFirst: {"strtok"},
+	prints:     {"printf", "fprintf", "vprintf", "vfprintf", "__printf_chk", "__fprintf_chk", "__vprintf_chk", "__vfprintf_chk", "__llvm_omp_vprintf"},
 	onlyReads: {
-		"printf", "fprintf", "vprintf", "vfprintf", "__printf_chk", "__fprintf_chk", "__vprintf_chk", "__vfprintf_chk", "__llvm_omp_vprintf",
 		"puts", "fputs", "fwrite", "fputc", "putc", "fflush", "strlen", "strnlen", "strcmp", "strncmp", "strcasecmp", "strncasecmp", "strcoll",
 		"strspn", "strcspn", "memcmp", "bcmp", "atoi", "atol", "atoll", "nan", "nanf", "malloc", "calloc", "free", "__offcc_heap_release",
 		"_Znwm", "_ZnwmRKSt9nothrow_t", "_ZnwmSt11align_val_tRKSt9nothrow_t", "_Znam", "_ZnamRKSt9nothrow_t",
 		"_ZnamSt11align_val_tRKSt9nothrow_t", "_ZdlPv", "_ZdlPvm", "_ZdlPvSt11align_val_t", "_ZdlPvmSt11align_val_t", "_ZdlPvRKSt9nothrow_t",
 		"_ZdlPvSt11align_val_tRKSt9nothrow_t", "_ZdaPv", "_ZdaPvm", "_ZdaPvSt11align_val_t", "_ZdaPvmSt11align_val_t", "_ZdaPvRKSt9nothrow_t",
 		"_ZdaPvSt11align_val_tRKSt9nothrow_t",
-		// Destructors of statics are never run.
-		"__cxa_atexit",
+		// It is given only a global.
+		"__offcc_static_constructed",
 		// These end the kernel.
 		"__assert_fail", "__offcc_fail", "__offcc_fail_at", "__offcc_exit", "_ZSt21__glibcxx_assert_failPKciS0_S0_",
 		"_ZSt19__throw_logic_errorPKc", "_ZSt20__throw_domain_errorPKc", "_ZSt24__throw_invalid_argumentPKc", "_ZSt20__throw_length_errorPKc",
@@ -87,7 +89,7 @@ var cUsages = map[usage][]string{
 	locks:     {"__cxa_guard_acquire", "__cxa_guard_release", "__cxa_guard_abort"},
 	exchanges: {"__atomic_load", "__atomic_store", "__atomic_exchange", "__atomic_compare_exchange"},
 	movesBytes: {
-		"strdup", "strndup", "__offcc_output_reserve", "__offcc_output_bytes", "__offcc_output_string",
+		"strdup", "strndup", "__offcc_output_reserve", "__offcc_output_word", "__offcc_output_bytes", "__offcc_output_string",
 		// NVPTX passes complex numbers in memory.
 		"creal", "crealf", "cimag", "cimagf", "cabs", "cabsf", "carg", "cargf", "conj", "conjf", "cproj", "cprojf", "cexp", "cexpf", "clog",
 		"clogf", "cpow", "cpowf", "csqrt", "csqrtf", "ccosh", "ccoshf", "csinh", "csinhf", "ctanh", "ctanhf", "ccos", "ccosf", "csin", "csinf",
@@ -203,7 +205,7 @@ func (p *program) usageOf(name string) usage {
 }
 
 func usageNamed(name string) usage {
-	switch use, listed := usages[name]; {
+	switch use, listed := usages[strings.TrimPrefix(name, "__offcc_quiet_")]; {
 	case listed:
 		return use
 	case isLockRoutine(name):

@@ -61,11 +61,12 @@ var TakeDeviceIR = pass.Pass{Name: "take-device-ir", Run: func(u *pass.Unit) (er
 	return err
 }}
 
+const initialDeviceQuery = "omp_is_initial_device"
+
 // AnswerAsDevice replaces the host's variant of omp_is_initial_device, which omp.h inlines.
 var AnswerAsDevice = deriving("answer-as-device", func(u *pass.Unit) error {
-	const query = "omp_is_initial_device"
 	for _, fn := range u.Module.Functions() {
-		if fn.Name() != query && !strings.Contains(fn.Name(), query+"$ompvariant$") {
+		if fn.Name() != initialDeviceQuery && !strings.Contains(fn.Name(), initialDeviceQuery+"$ompvariant$") {
 			continue
 		}
 		for _, call := range ir.CallsOf(fn) {

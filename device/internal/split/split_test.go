@@ -12,7 +12,7 @@ func TestHostPasses(t *testing.T) {
 }
 
 func TestDevicePasses(t *testing.T) {
-	passtest.Golden(t, split.TakeDeviceIR, split.KeepConstructors, split.MakeKernels, split.ExportVariables, split.AnswerAsDevice,
+	passtest.Golden(t, split.TakeDeviceIR, split.KeepConstructors, split.MakeKernels, split.ExportVariables, split.AnswerAsDevice, split.RefuseHostVariants,
 		split.DropHostCode, split.DropUnwinding, split.ChooseSPMD, split.RetargetFunctions, split.ConvertLoops, split.ConvertReductions,
 		split.ConvertForks, split.MoveAddressSpaces, split.EncloseKernels)
 }

@@ -33,6 +33,9 @@ func Void() Type { return Type(call("LLVMVoidTypeInContext", process.context)) }
 // Float is the 32-bit floating-point type.
 func Float() Type { return Type(call("LLVMFloatTypeInContext", process.context)) }
 
+// Double is the 64-bit floating-point type.
+func Double() Type { return Type(call("LLVMDoubleTypeInContext", process.context)) }
+
 // Int is the integer type of a width.
 func Int(bits int) Type { return Type(call("LLVMIntTypeInContext", process.context, uintptr(bits))) }
 

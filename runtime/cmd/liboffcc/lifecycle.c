@@ -67,6 +67,10 @@ static void flush_fortran(void) {
     flush_all_units(handler);
 }
 
+// A kernel's exit is running the handlers on this thread, and they may fail in turn.
+static _Thread_local bool runs_exit_handlers;
+static int kernel_exit_status;
+
 // Lets one thread report its failure. Once the program is leaving by itself,
 // drivers may be gone, and what fails on other threads is not its fault.
 static void begin_ending(void) {
@@ -76,7 +80,7 @@ static void begin_ending(void) {
     // The exit may be waiting for this very thread, so it must not wait for ever.
     sleep(2);
   }
-  if (atomic_exchange(&ending, getpid()) == getpid())
+  if (!runs_exit_handlers && atomic_exchange(&ending, getpid()) == getpid())
     for (;;)
       pause();
   flush_if_free(stdout);
@@ -92,6 +96,11 @@ void shim_end(const char *text, int ending) {
   write_error(text);
   if (ending == SHIM_ABORT || LLVMFuzzerRunDriver)
     abort();
+  if (ending != SHIM_FAIL && !runs_exit_handlers && !exiting) {
+    runs_exit_handlers = true;
+    kernel_exit_status = ending;
+    exit(ending);
+  }
   _exit(ending == SHIM_FAIL ? EXIT_FAILURE : ending);
 }
 
@@ -212,6 +221,11 @@ void __tgt_unregister_lib(void *descriptor) {
   // A deferred region may start Go only now, too late for its exit handler to run.
   if (!exiting && is_in_program(descriptor))
     note_exit();
+  // The handlers have run. libomp's destructor is still to come, and would wait for deferred regions, such as this one.
+  if (runs_exit_handlers) {
+    fflush(NULL);
+    _exit(kernel_exit_status);
+  }
   // exit was called from a kernel, or from a signal handler that interrupted Go.
   if (thread.depth > 0)
     return;

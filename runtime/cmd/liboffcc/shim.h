@@ -94,8 +94,8 @@ bool shim_object_holds(const struct dl_phdr_info *object, uintptr_t address);
 
 enum shim_ending { SHIM_FAIL = -1, SHIM_ABORT = -2 };
 
-// Prints the text and ends the process, without running destructors. The ending
-// is an exit status or one of the above.
+// Prints the text and ends the process. The ending is one of the above, which
+// run no exit handler, or the status of a kernel's exit.
 _Noreturn void shim_end(const char *text, int ending);
 _Noreturn void shim_die(const char *message);
 

@@ -57,6 +57,8 @@ type Launch struct {
 	Grid, Block Dim3
 	// SharedBytes is dynamic shared memory, beyond the kernel's own.
 	SharedBytes uint32
+	// ThreadLimit is an OpenMP region's bound on a team, or zero. It is for a device that has no use for Block.
+	ThreadLimit uint32
 	// Args holds the explicit arguments, each at its natural alignment.
 	Args []byte
 	// Timed asks a stream that is a KernelTimer to time the kernel.

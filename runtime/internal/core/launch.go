@@ -20,6 +20,8 @@ type Shape struct {
 	Grid, Block backend.Dim3
 	// SharedBytes is each block's dynamic shared memory.
 	SharedBytes uint32
+	// ThreadLimit is the program's own bound on a team, or zero. The cpu device takes it in place of Block.
+	ThreadLimit uint32
 }
 
 // RunRegion runs the kernel of a target region, and waits for it.
@@ -47,6 +49,7 @@ func (q *Queue) RunRegion(k *Kernel, shape Shape, args []uint64) error {
 	if len(k.Params) > 0 {
 		args = args[:len(k.Params)-1]
 	}
+	l.ThreadLimit = shape.ThreadLimit
 	l.Args = appendWords(binary.LittleEndian.AppendUint64(l.Args[:0], uint64(env.addr)), args...)
 	err = q.start(k, r)
 	if failure := q.Sync(); err == nil {

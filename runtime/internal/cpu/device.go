@@ -6,6 +6,7 @@
 package cpu
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"runtime"
@@ -83,6 +84,10 @@ func (stream) Launch(k backend.Kernel, launch *backend.Launch) error {
 	function, ok := k.(*kernel)
 	if !ok {
 		return fmt.Errorf("a kernel of type %T does not belong to the cpu device", k)
+	}
+	// A kernel here has no launch environment. flang's read their thread limit in its place.
+	if launch.ThreadLimit != 0 {
+		binary.LittleEndian.PutUint64(launch.Args, uint64(launch.ThreadLimit))
 	}
 	return function.call(launch.Args)
 }

@@ -1,6 +1,7 @@
 package omp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -140,7 +141,7 @@ func (c *construct) run(kernel *core.Kernel, wish *request, items []mapping.Item
 	if err != nil {
 		return err
 	}
-	shape := core.Shape{SharedBytes: wish.SharedBytes}
+	shape := core.Shape{SharedBytes: wish.SharedBytes, ThreadLimit: cmp.Or(wish.Threads[0], wish.DefaultThreads)}
 	shape.Grid, shape.Block = wish.geometry(kernel.Kernel, limits, &c.queue.Device.Info)
 	if err := c.queue.RunRegion(kernel, shape, c.args); err != nil {
 		return err

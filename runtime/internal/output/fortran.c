@@ -66,7 +66,7 @@ static bool replay_item(void *statement, enum tag tag, const char *bytes, size_t
 }
 
 bool offcc_replay_fortran(int unit, const char *file, int line, const char *format, size_t format_length,
-                          const uint64_t *items, size_t words) {
+                          const uint64_t *items, size_t words, int *status) {
   void *statement = NULL;
   if (words && items[0] == FLUSH)
     statement = IO(BeginFlush) ? IO(BeginFlush)(unit, file, line) : NULL;
@@ -82,6 +82,6 @@ bool offcc_replay_fortran(int unit, const char *file, int line, const char *form
     complete = size <= (words - i) * 8 && replay_item(statement, head & 0xff, (const char *)&items[i], size);
     i += (size + 7) / 8;
   }
-  IO(EndIoStatement)(statement);
+  *status = IO(EndIoStatement)(statement);
   return complete;
 }

@@ -1,10 +1,11 @@
 // Package output reads what kernels print, and why they failed, from the ring
 // buffer that offcc_output.h describes.
 //
-// A device waits when the ring is full, so a Buffer drains it on a timer while
-// any kernel that prints is running. A Buffer serves one loaded image, and is
-// safe for concurrent use. It trusts nothing in the ring, which a faulty kernel
-// may have overwritten.
+// A device waits when the ring is full, and for the result of a call, so a Buffer
+// drains it on a timer while any kernel that prints is running. Output that can't
+// be written is the kernel's error. A Buffer serves one loaded image, and is safe
+// for concurrent use. It trusts nothing in the ring, which a faulty kernel may
+// have overwritten.
 package output
 
 import (
@@ -20,11 +21,13 @@ import (
 const (
 	consumedWord = 0
 	reservedWord = 16
+	streamedWord = 17
 	headerWords  = 32
 	ringWords    = 1 << 17
 
 	stamp             = 0x9e3779b97f4a7c15
 	recordHeaderWords = 2
+	answerBias        = 2
 )
 
 // Size is the size in bytes of a buffer's memory.
@@ -34,6 +37,8 @@ const (
 	// Polling is quick while there is output, and backs off when there is none.
 	quickestPoll = 200 * time.Microsecond
 	slowestPoll  = 10 * time.Millisecond
+	// A thread that has had an answer often asks again, so for this long polling does not pause.
+	eagerness = time.Millisecond
 	// How long a finished kernel's records wait behind one that a running
 	// kernel has reserved and not yet written.
 	patience = 100 * time.Millisecond
@@ -68,12 +73,18 @@ type Buffer struct {
 
 	mu       sync.Mutex
 	printer  printer
-	position uint64 // of the first record not yet printed
-	record   []uint64
-	running  int
-	trapped  bool // some reserved records will never be written
-	timer    *time.Timer
-	interval time.Duration
+	position uint64 // of the first word not yet read
+	// The record being read has these words so far, and ends at end. Only a long one stays unfinished.
+	kind   kind
+	record []uint64
+	end    uint64
+	// mailboxes has the positions of the answers that the device has not yet taken.
+	mailboxes []uint64
+	answered  time.Time
+	running   int
+	trapped   bool // some reserved records will never be written
+	timer     *time.Timer
+	interval  time.Duration
 }
 
 // New reads from memory, which is Size zeroed bytes that the device can write.
@@ -114,12 +125,17 @@ func (b *Buffer) poll() {
 	if b.position != before {
 		b.interval = quickestPoll
 	}
+	if time.Since(b.answered) < eagerness {
+		b.interval = quickestPoll
+		b.timer.Reset(0)
+		return
+	}
 	b.timer.Reset(b.interval)
 }
 
 // End follows each Begin once the kernel has ended, with the device's error if
 // it failed. It prints the kernel's remaining output. If the kernel said why it
-// failed, the result is a *Failure; otherwise it is err.
+// failed, the result is a *Failure; otherwise it is err, or else why output was lost.
 func (b *Buffer) End(err error) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -127,6 +143,10 @@ func (b *Buffer) End(err error) error {
 	b.trapped = b.trapped || err != nil
 	reserved := atomic.LoadUint64(&b.header[reservedWord])
 	b.drain()
+	if b.running == 0 && b.position < b.end {
+		b.printer.lose(errDamaged)
+		b.trapped = true
+	}
 	if b.trapped {
 		b.salvage()
 	} else if b.running > 0 && b.position < reserved {
@@ -141,58 +161,105 @@ func (b *Buffer) End(err error) error {
 			b.advance(restartGap)
 		}
 	}
-	if failure := b.printer.failure; err != nil && failure != nil {
-		b.printer.failure = nil
-		failure.trap = err
-		return failure
-	}
-	return err
+	return b.printer.outcome(err)
 }
 
 // drain prints the records up to the first unwritten one, or a ringful.
 func (b *Buffer) drain() {
-	for limit := b.position + ringWords; b.position < limit && b.written(b.position); {
-		b.printNext()
+	for limit := b.position + ringWords; b.position < limit && (b.position < b.end || b.written(b.position)); {
+		if !b.printNext() {
+			break
+		}
 	}
+	b.advance(0)
 	b.printer.finish()
 }
 
 // salvage prints every written record, passing over those that trapped threads
-// had reserved.
+// had reserved or begun.
 func (b *Buffer) salvage() {
+	b.position = max(b.position, b.end)
 	for at, limit := b.position, b.position+ringWords; at < limit; at = max(at+1, b.position) {
 		if b.written(at) {
 			b.position = at
 			b.printNext()
+			b.position = max(b.position, b.end)
 		}
 	}
+	b.advance(0)
 	b.printer.finish()
 }
 
+func (b *Buffer) word(position uint64) *uint64 { return &b.ring[position%ringWords] }
+
 func (b *Buffer) written(position uint64) bool {
-	return atomic.LoadUint64(&b.ring[position%ringWords]) == position^stamp
+	return atomic.LoadUint64(b.word(position)) == position^stamp
 }
 
 var errDamaged = errors.New("the device's output buffer is damaged; a kernel may have written out of bounds")
 
-func (b *Buffer) printNext() {
-	head := b.ring[(b.position+1)%ringWords]
-	size := head >> 8
-	if size < recordHeaderWords || size > ringWords {
-		b.printer.warn(errDamaged)
-		b.trapped = true
-		b.advance(1)
-		return
+// printNext reads on in a record, and prints it once it is whole. It reports whether it has.
+func (b *Buffer) printNext() bool {
+	if b.position >= b.end && !b.readHeader() {
+		return b.damaged()
 	}
-	b.record = b.record[:0]
-	for i := uint64(recordHeaderWords); i < size; i++ {
-		b.record = append(b.record, b.ring[(b.position+i)%ringWords])
+	written := b.end
+	if b.kind&longFlag != 0 {
+		written = min(written, max(b.position, atomic.LoadUint64(&b.header[streamedWord])))
 	}
-	b.advance(size)
-	b.printer.print(kind(head), &fields{words: b.record})
+	if written-b.position > ringWords {
+		return b.damaged()
+	}
+	for ; b.position < written; b.position++ {
+		b.record = append(b.record, *b.word(b.position))
+	}
+	if b.position < b.end {
+		return false
+	}
+	asks := b.kind&asksFlag != 0
+	if asks {
+		b.record, b.mailboxes = b.record[:len(b.record)-1], append(b.mailboxes, b.end-1)
+	} else {
+		b.advance(0)
+	}
+	answer := b.printer.print(b.kind&^(asksFlag|longFlag), &fields{words: b.record}, asks)
+	if asks {
+		atomic.StoreUint64(b.word(b.end-1), uint64(answer+answerBias))
+		b.answered = time.Now()
+	}
+	if b.kind&longFlag != 0 {
+		b.record = nil
+	}
+	return true
 }
 
+func (b *Buffer) readHeader() bool {
+	head := *b.word(b.position + 1)
+	k, size := kind(head), head>>8
+	if size < recordHeaderWords || size == recordHeaderWords && k&asksFlag != 0 || (size >= ringWords) != (k&longFlag != 0) || size > restartGap {
+		return false
+	}
+	b.kind, b.record, b.end = k, b.record[:0], b.position+size
+	b.position += recordHeaderWords
+	return true
+}
+
+func (b *Buffer) damaged() bool {
+	b.printer.lose(errDamaged)
+	b.trapped = true
+	b.position++
+	return false
+}
+
+// advance moves on, and frees all that is read, up to the first answer that the device has yet to take.
 func (b *Buffer) advance(words uint64) {
 	b.position += words
-	atomic.StoreUint64(&b.header[consumedWord], b.position)
+	for len(b.mailboxes) > 0 && (b.trapped || atomic.LoadUint64(b.word(b.mailboxes[0])) == 0) {
+		b.mailboxes = b.mailboxes[1:]
+	}
+	consumed := b.position
+	if len(b.mailboxes) > 0 {
+		consumed = b.mailboxes[0]
+	}
+	atomic.StoreUint64(&b.header[consumedWord], consumed)
 }

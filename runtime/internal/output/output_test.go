@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // A fakeDevice writes records by the rules of offcc_output.h.
@@ -37,6 +40,12 @@ func text(s string) []uint64 {
 	return words
 }
 
+func (d *fakeDevice) awaitConsumed(position uint64) {
+	for int64(atomic.LoadUint64(&d.header[consumedWord])-position) < 0 {
+		runtime.Gosched()
+	}
+}
+
 func (d *fakeDevice) reserve(size uint64) uint64 {
 	consumed := atomic.LoadUint64(&d.header[consumedWord])
 	if cursor := d.cursor.Load(); cursor < consumed {
@@ -44,55 +53,123 @@ func (d *fakeDevice) reserve(size uint64) uint64 {
 	}
 	end := d.cursor.Add(size)
 	atomic.StoreUint64(&d.header[reservedWord], end)
-	for end-atomic.LoadUint64(&d.header[consumedWord]) > ringWords {
-		runtime.Gosched()
-	}
+	d.awaitConsumed(end - max(size, ringWords))
 	return end - size
 }
 
-func (d *fakeDevice) write(k kind, fields ...[]uint64) {
-	words := []uint64{0, 0}
-	for _, field := range fields {
-		words = append(words, field...)
+// write gives the position at which the record ends.
+func (d *fakeDevice) write(k kind, fields ...[]uint64) uint64 {
+	words := append([]uint64{0, 0}, slices.Concat(fields...)...)
+	size := uint64(len(words))
+	if size >= ringWords {
+		k |= longFlag
 	}
-	words[1] = uint64(len(words))<<8 | uint64(k)
-	start := d.reserve(uint64(len(words)))
-	words[0] = start ^ stamp
-	for i := len(words) - 1; i >= 0; i-- {
-		atomic.StoreUint64(&d.ring[(start+uint64(i))%ringWords], words[i])
+	start := d.reserve(size)
+	words[0], words[1] = start^stamp, size<<8|uint64(k)
+	for at := start; len(words) > 0; {
+		piece := words[:min(len(words), ringWords)]
+		for i, word := range slices.Backward(piece) {
+			atomic.StoreUint64(d.word(at+uint64(i)), word)
+		}
+		at, words = at+uint64(len(piece)), words[len(piece):]
+		if k&longFlag != 0 {
+			atomic.StoreUint64(&d.header[streamedWord], at)
+		}
+		if len(words) > 0 {
+			d.awaitConsumed(at)
+		}
 	}
+	return start + size
 }
+
+// ask gives the mailbox, once the answer is in it.
+func (d *fakeDevice) ask(k kind, fields ...[]uint64) *uint64 {
+	mailbox := d.word(d.write(k|asksFlag, append(fields, number(0))...) - 1)
+	for atomic.LoadUint64(mailbox) == 0 {
+		runtime.Gosched()
+	}
+	return mailbox
+}
+
+func take(mailbox *uint64) int { return int(atomic.SwapUint64(mailbox, 0)) - answerBias }
 
 func (d *fakeDevice) puts(s string) { d.write(kindText, number(1), text(s), number(1)) }
 
 func TestPrintf(t *testing.T) {
+	const printfFails = "a result of -1, and no error"
 	for _, c := range []struct {
 		format    string
 		arguments [][]uint64
 		want      string
-		warning   string
+		problem   string
 	}{
 		{"%hhd %lu %#x|%%", [][]uint64{number(384), number(-1), number(255)}, "-128 18446744073709551615 0xff|%", ""},
 		{"%*d|%.*f|%.*f", [][]uint64{number(-4), number(7), number(1), float(0.25), number(-1), float(2)}, "7   |0.2|2.000000", ""},
 		{"%a %G %c", [][]uint64{float(1.5), float(math.Inf(-1)), number(0)}, "0x1.8p+0 -INF \x00", ""},
 		{"%5s|%s|%s|%p", [][]uint64{text("ab"), text(""), null(), number(0)}, "   ab||(null)|(nil)", ""},
 		{"%100d", [][]uint64{number(1)}, strings.Repeat(" ", 99) + "1", ""},
-		{"%d %n %d", [][]uint64{number(1)}, "1 %n %d", `"%n"`},
-		{"%2$d", nil, "%2$d", `"%2$"`},
-		{"%9999999d", [][]uint64{number(1)}, "%9999999d", "does not support"},
-		{"50%", nil, "50%", `"%"`},
-		{"%d", nil, "%d", "damaged"},
+		{"%d %n %d", [][]uint64{number(1), number(2)}, "1  2", ""},
+		{"%2$*3$d %1$Ld", [][]uint64{number(3), number(2), number(1)}, "  2 1", ""},
+		{"%Lg %ls", [][]uint64{{3 << 62, 0x3fff}, text("a\x00\x00\x00b\x00\x00\x00")}, "1.5 ab", ""},
+		{"%1100000d", [][]uint64{number(1)}, strings.Repeat(" ", 1099999) + "1", ""},
+		{"50%\n", nil, "50%\n", ""},
+		{"50%", nil, "50", printfFails},
+		{"a%3000000000db", [][]uint64{number(1)}, "a", printfFails},
+		{"a%mb", nil, "a", "no errno"},
+		{"%v4f", nil, "", `conversion "%v"`},
+		{"%d", nil, "", "no argument"},
 	} {
 		d := newFakeDevice()
 		d.Begin()
-		d.write(kindPrintf, append([][]uint64{number(1), text(c.format)}, c.arguments...)...)
+		result := take(d.ask(kindPrintf, append([][]uint64{number(1), text(c.format)}, c.arguments...)...))
+		problem, wantResult := "", len(c.want)
 		if err := d.End(nil); err != nil {
-			t.Fatal(err)
+			problem = err.Error()
+		} else if result == failed {
+			problem = printfFails
 		}
-		warning := d.stderr.String()
-		if d.stdout.String() != c.want || !strings.Contains(warning, c.warning) || (warning == "") != (c.warning == "") {
-			t.Errorf("%q printed %q and %q, want %q and %q", c.format, &d.stdout, warning, c.want, c.warning)
+		if c.problem != "" {
+			wantResult = failed
 		}
+		if d.stdout.String() != c.want || result != wantResult || !strings.Contains(problem, c.problem) {
+			t.Errorf("%q printed %.40q and gave %d and %q, want %.40q, %d and %q", c.format, &d.stdout, result, problem, c.want, wantResult, c.problem)
+		}
+	}
+}
+
+func TestAnAnswerStaysUntilItIsTaken(t *testing.T) {
+	d := newFakeDevice()
+	d.Begin()
+	first := d.ask(kindText, number(1), text("abc"), number(1))
+	if got := take(d.ask(kindCount, number(1), text("%5d"), number(1))); got != 5 {
+		t.Errorf("counted %d bytes, want 5", got)
+	}
+	long := strings.Repeat("0123456789", Size/4)
+	longAnswer := make(chan int)
+	go func() { longAnswer <- take(d.ask(kindText, number(1), text(long), number(0))) }()
+	time.Sleep(3 * slowestPoll)
+	if got := take(first); got != 4 {
+		t.Errorf("the first answer is %d, want 4", got)
+	}
+	if got := <-longAnswer; got != len(long) {
+		t.Errorf("the long record's answer is %d, want %d", got, len(long))
+	}
+	if err := d.End(nil); err != nil || d.stdout.String() != "abc\n"+long {
+		t.Errorf("printed %d bytes, with the error %v", d.stdout.Len(), err)
+	}
+}
+
+func TestFailureBehindAnUnfinishedLongRecord(t *testing.T) {
+	d := newFakeDevice()
+	d.Begin()
+	const size = ringWords + 100
+	start := d.reserve(size)
+	atomic.StoreUint64(d.word(start+1), size<<8|uint64(kindText|longFlag))
+	atomic.StoreUint64(d.word(start), start^stamp)
+	atomic.StoreUint64(&d.header[streamedWord], start+ringWords)
+	d.write(kindFailure, text("why"), null(), null(), number(0))
+	if err := d.End(errors.New("trap")); err.Error() != "why" {
+		t.Errorf("got %q, want the kernel's own message", err)
 	}
 }
 
@@ -152,25 +229,28 @@ func TestFailureBehindAnAbandonedRecord(t *testing.T) {
 	}
 }
 
-func TestDroppedOutputIsReportedOnce(t *testing.T) {
+func TestLostOutputIsAnErrorOfOneKernel(t *testing.T) {
 	d := newFakeDevice()
 	d.Begin()
 	d.write(kindTooLong)
-	d.write(kindTooLong)
-	if err := d.End(nil); err != nil {
-		t.Fatal(err)
+	if err := d.End(nil); !errors.Is(err, errTooLong) {
+		t.Errorf("got %v, want %v", err, errTooLong)
 	}
-	if got := d.stderr.String(); strings.Count(got, "was dropped") != 1 {
-		t.Errorf("warned %q", got)
+	d.Begin()
+	if err := d.End(nil); err != nil {
+		t.Errorf("the next kernel got %v", err)
 	}
 }
 
+// hugeField matches the formats that may ask for gigabytes, which printf must then give.
+var hugeField = regexp.MustCompile(`[0-9]{7}|\*`)
+
 func FuzzRecord(f *testing.F) {
-	f.Add(uint8(kindPrintf), "%*s %lld", []byte("\x05\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00ab......"))
+	f.Add(uint8(kindPrintf), "%5s %lld", []byte("\x02\x00\x00\x00\x00\x00\x00\x00ab......"))
 	f.Add(uint8(kindAssert), "x", []byte{})
 	f.Add(uint8(kindFortran), "(i3)", []byte("\x01\x00\x00\x00\x00\x00\x00\x00"))
 	f.Fuzz(func(t *testing.T, k uint8, format string, rest []byte) {
-		if len(format)+len(rest) > 256 {
+		if len(format)+len(rest) > 256 || hugeField.MatchString(format) {
 			t.Skip()
 		}
 		d := newFakeDevice()

@@ -5,10 +5,11 @@ package output
 #include <stdio.h>
 #include <string.h>
 
-enum argument_type { AS_INT, AS_LONG, AS_DOUBLE, AS_POINTER, AS_STRING };
+enum argument_type { AS_INT, AS_LONG, AS_DOUBLE, AS_LONG_DOUBLE, AS_POINTER, AS_STRING };
 
 static int format_one(char *out, size_t room, const char *spec, enum argument_type type, uint64_t word, const char *text) {
 	double real;
+	long double extended;
 	switch (type) {
 	case AS_INT:
 		return snprintf(out, room, spec, (int)word);
@@ -17,6 +18,9 @@ static int format_one(char *out, size_t room, const char *spec, enum argument_ty
 	case AS_DOUBLE:
 		memcpy(&real, &word, sizeof real);
 		return snprintf(out, room, spec, real);
+	case AS_LONG_DOUBLE:
+		memcpy(&extended, text, sizeof extended);
+		return snprintf(out, room, spec, extended);
 	case AS_POINTER:
 		return snprintf(out, room, spec, (void *)word);
 	default:
@@ -28,31 +32,44 @@ import "C"
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unsafe"
 )
 
-// maxField bounds a conversion's width and precision.
-const maxField = 1 << 20
-
-// appendFormatted appends what the host's printf makes of a format, whose
-// arguments are the remaining fields. From a conversion that devices don't
-// support on, the format is copied as it stands.
-func appendFormatted(out, format []byte, arguments *fields) ([]byte, error) {
-	for {
-		start := bytes.IndexByte(format, '%')
-		if start < 0 {
-			return append(out, format...), nil
+// appendFormatted appends what the host's printf makes of a format, whose arguments are
+// the remaining fields, and gives printf's result. Like printf, it stops at a conversion that fails.
+func appendFormatted(out, format []byte, arguments *fields) (_ []byte, result int, err error) {
+	for begin := len(out); ; {
+		text, rest, found := bytes.Cut(format, []byte("%"))
+		if out = append(out, text...); len(out)-begin > math.MaxInt32 {
+			return out, failed, nil
 		}
-		out, format = append(out, format[:start]...), format[start:]
-		c := conversion{rest: format[1:], arguments: arguments}
-		if !c.parse() || arguments.short {
-			return append(out, format...), fmt.Errorf("device printf does not support the conversion %q, and printed the rest of its format unchanged", format[:len(format)-len(c.rest)])
+		if !found {
+			return out, len(out) - begin, nil
 		}
-		out, format = c.appendTo(out), c.rest
+		c := conversion{rest: rest, arguments: arguments}
+		known := c.parse()
+		switch spelling := format[len(text) : len(format)-len(c.rest)]; {
+		case c.verb == 'm':
+			return out, failed, fmt.Errorf("device code has no errno, so its printf can't write %q", spelling)
+		case !known:
+			return out, failed, fmt.Errorf("a device's printf has the conversion %q, which is not one of C17's or POSIX's", spelling)
+		case arguments.short:
+			return out, failed, fmt.Errorf("a device's printf has sent no argument for %q\nnote: link the program again, if an earlier offcc made it", spelling)
+		case c.verb == 0:
+			return out, failed, nil
+		case c.verb != 'n': // the device stores that count itself
+			if out, known = c.appendTo(out); !known {
+				return out, failed, nil
+			}
+		}
+		format = c.rest
 	}
 }
 
@@ -63,6 +80,7 @@ type conversion struct {
 	arguments *fields
 
 	spec []byte
+	verb byte // zero if the format ends first
 	as   C.enum_argument_type
 	word uint64
 	text []byte
@@ -80,82 +98,90 @@ func (c *conversion) skip(prefix string) (found bool) {
 	return found
 }
 
-// number reads a width or a precision, which is 0 if absent.
-func (c *conversion) number() (n int, ok bool) {
-	if c.skip("*") {
-		n = int(int32(c.arguments.word()))
-	} else {
-		for _, digit := range c.take("0123456789") {
-			n = min(n*10+int(digit-'0'), maxField+1)
-		}
+const digits = "0123456789"
+
+// skipPosition passes over "N$". The device has already put the arguments in the order of their uses.
+func (c *conversion) skipPosition() {
+	if before := c.rest; len(c.take(digits)) == 0 || !c.skip("$") {
+		c.rest = before
 	}
-	return n, n <= maxField
 }
 
-func (c *conversion) parse() bool {
-	c.spec = append([]byte{'%'}, c.take("-+ #0'")...)
-	width, ok := c.number()
-	if !ok || width < -maxField {
-		return false
+// number reads a width or a precision, which is 0 if absent. One that no int holds is left for snprintf to refuse.
+func (c *conversion) number() (n int) {
+	if c.skip("*") {
+		c.skipPosition()
+		return int(int32(c.arguments.word()))
 	}
-	if width != 0 {
+	for _, digit := range c.take(digits) {
+		n = min(n*10+int(digit-'0'), math.MaxInt32+1)
+	}
+	return n
+}
+
+// parse reports whether the conversion is one that devices know.
+func (c *conversion) parse() bool {
+	c.skipPosition()
+	c.spec = append([]byte{'%'}, c.take("-+ #0'I")...)
+	if width := c.number(); width != 0 {
 		// A negative width reads as the "-" flag, which is what C makes of it.
 		c.spec = strconv.AppendInt(c.spec, int64(width), 10)
 	}
 	if c.skip(".") {
-		precision, ok := c.number()
-		if !ok {
-			return false
-		}
-		if precision >= 0 {
+		if precision := c.number(); precision >= 0 {
 			c.spec = strconv.AppendInt(append(c.spec, '.'), int64(precision), 10)
 		}
 	}
-	length := string(c.take("hljztq"))
+	length := string(c.take("hljztqLZ"))
 	if len(c.rest) == 0 {
-		return false
+		return true
 	}
-	verb := c.rest[0]
-	c.rest = c.rest[1:]
-	c.spec = append(append(c.spec, length...), verb, 0)
-	return c.readArgument(length, verb)
+	c.verb, c.rest = c.rest[0], c.rest[1:]
+	c.spec = append(append(c.spec, length...), c.verb, 0)
+	return c.readArgument(length)
 }
 
-func (c *conversion) readArgument(length string, verb byte) bool {
-	isInteger := strings.IndexByte("diuoxXbB", verb) >= 0
+func (c *conversion) readArgument(length string) bool {
+	is := func(verbs string, lengths ...string) bool {
+		return strings.IndexByte(verbs, c.verb) >= 0 && slices.Contains(lengths, length)
+	}
+	const integers, reals = "diuoxXbB", "fFeEgGaA"
 	switch {
-	case verb == '%' && length == "":
-		c.as = C.AS_INT
-		return true
-	case verb == 's' && length == "":
+	case c.verb == 'n':
+	case is("s", "", "l"), is("S", ""):
 		c.as = C.AS_STRING
 		if text := c.arguments.bytes(); text != nil {
-			c.text = append(slices.Clip(text), 0)
+			// These zeros end a wide string too, even a damaged one.
+			c.text = append(slices.Clip(text), make([]byte, 8)...)
 		}
-		return true
-	case isInteger && (length == "" || length == "h" || length == "hh"), verb == 'c' && (length == "" || length == "l"):
-		c.as = C.AS_INT
-	case isInteger && (len(length) == 1 || length == "ll"):
-		c.as = C.AS_LONG
-	case strings.IndexByte("fFeEgGaA", verb) >= 0 && (length == "" || length == "l"):
-		c.as = C.AS_DOUBLE
-	case verb == 'p' && length == "":
-		c.as = C.AS_POINTER
+	case is(integers, "", "h", "hh"), is("c", "", "l"), is("C", ""):
+		c.as, c.word = C.AS_INT, c.arguments.word()
+	case is(integers, "l", "ll", "j", "z", "t", "q", "L", "Z"):
+		c.as, c.word = C.AS_LONG, c.arguments.word()
+	case is(reals, "", "l"):
+		c.as, c.word = C.AS_DOUBLE, c.arguments.word()
+	case is(reals, "L"):
+		c.as = C.AS_LONG_DOUBLE
+		for range 2 {
+			c.text = binary.LittleEndian.AppendUint64(c.text, c.arguments.word())
+		}
+	case is("p", ""):
+		c.as, c.word = C.AS_POINTER, c.arguments.word()
 	default:
-		return false
+		// What is no conversion at all, as in "50%\n", the host prints as it stands.
+		return length == "" && (c.verb > unicode.MaxASCII || !unicode.IsLetter(rune(c.verb))) && strings.IndexByte("$*.-+ #'"+digits, c.verb) < 0
 	}
-	c.word = c.arguments.word()
 	return true
 }
 
-func (c *conversion) appendTo(out []byte) []byte {
+// appendTo fails for a character that the locale can't encode, or a field too long for an int.
+func (c *conversion) appendTo(out []byte) (_ []byte, ok bool) {
 	for needed := 64; ; {
 		out = slices.Grow(out, needed)
 		room := out[len(out):cap(out)]
 		size := int(C.format_one(cString(room), C.size_t(len(room)), cString(c.spec), c.as, C.uint64_t(c.word), cString(c.text)))
 		if size < len(room) {
-			// A negative size is a character that the locale can't encode.
-			return out[:len(out)+max(size, 0)]
+			return out[:len(out)+max(size, 0)], size >= 0
 		}
 		needed = size + 1
 	}

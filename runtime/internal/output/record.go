@@ -1,6 +1,8 @@
 package output
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"unsafe"
@@ -18,7 +20,15 @@ const (
 	kindFortran
 	kindFlush
 	kindAssert
+	kindCount
+
+	// These are flags.
+	asksFlag kind = 1 << 6
+	longFlag kind = 1 << 7
 )
+
+// failed is the answer of a call that has not worked.
+const failed = -1
 
 // fields reads a record's fields in order. Past the end it gives zero values,
 // and sets short.
@@ -62,65 +72,74 @@ type printer struct {
 	sink    Sink
 	stream  Stream
 	pending []byte
-	failure *Failure // the first that no End has claimed
-	warned  map[string]bool
+	// These are the first of each that no End has claimed. lost says why some output was not written.
+	failure *Failure
+	lost    error
 }
 
-const (
-	pendingLimit = 64 << 10
-	maxWarnings  = 20
-)
+const pendingLimit = 64 << 10
 
-func (p *printer) print(k kind, f *fields) {
+var errTooLong = errors.New("the format and arguments of a device's output call exceed 1 MiB, which is too long for an image of offcc 0.2.0\nnote: link it again")
+
+// print carries out a record, and gives its answer if it asks for one.
+func (p *printer) print(k kind, f *fields, asks bool) (answer int) {
 	var err error
 	switch k {
 	case kindText, kindPrintf:
-		err = p.printText(k, f)
+		answer, err = p.printText(k, f, asks)
+	case kindCount:
+		f.word()
+		_, answer, err = appendFormatted(nil, f.bytes(), f)
 	case kindFortran:
 		p.finish()
-		err = replayFortran(f)
+		answer, err = replayFortran(f, asks)
 	case kindFlush:
 		p.finish()
-		p.sink.Flush()
+		answer, err = p.sink.Flush(Stream(f.word()))
 	case kindFailure, kindAssert, kindExit:
 		if failure := readFailure(k, f); p.failure == nil && !f.short {
 			p.failure = failure
 		}
 	case kindTooLong:
-		err = fmt.Errorf("the output of a device call was dropped, because its format and arguments exceed %d KiB: print it in pieces", ringWords*8>>10)
+		err = errTooLong
 	default:
 		err = errDamaged
 	}
-	if f.short {
+	if err == nil && f.short {
 		err = errDamaged
-	}
-	if err != nil {
-		p.warn(err)
 	}
 	if len(p.pending) > pendingLimit {
 		p.finish()
 	}
+	if err != nil {
+		p.lose(err)
+		return failed
+	}
+	return answer
 }
 
-func (p *printer) printText(k kind, f *fields) (err error) {
-	stream := Stream(f.word())
-	if stream != Stdout && stream != Stderr {
-		return fmt.Errorf("device output was dropped: devices can write only to stdout and stderr")
-	}
-	if stream != p.stream {
+func (p *printer) printText(k kind, f *fields, asks bool) (answer int, err error) {
+	// A call that asks is written by itself, so that a failed write is its own.
+	if stream := Stream(f.word()); stream != p.stream || asks {
 		p.finish()
 		p.stream = stream
 	}
-	text := f.bytes()
-	if k == kindPrintf {
-		p.pending, err = appendFormatted(p.pending, text, f)
-		return err
-	}
-	p.pending = append(p.pending, text...)
-	if f.word() != 0 {
+	if text := f.bytes(); k == kindPrintf {
+		p.pending, answer, err = appendFormatted(p.pending, text, f)
+	} else if p.pending = append(p.pending, text...); f.word() != 0 {
 		p.pending = append(p.pending, '\n')
 	}
-	return nil
+	if !asks {
+		return 0, err
+	}
+	size := len(p.pending)
+	switch written := p.finish(); {
+	case k == kindText:
+		return written, nil
+	case written < size:
+		return failed, err
+	}
+	return answer, err
 }
 
 func readFailure(k kind, f *fields) *Failure {
@@ -140,24 +159,31 @@ func readFailure(k kind, f *fields) *Failure {
 	return &Failure{Message: message}
 }
 
-// finish writes the gathered text.
-func (p *printer) finish() {
-	if len(p.pending) > 0 {
-		p.sink.Write(p.stream, p.pending)
-		p.pending = p.pending[:0]
+// finish writes the gathered text, and says how much of it the stream took.
+func (p *printer) finish() int {
+	if len(p.pending) == 0 {
+		return 0
 	}
+	written, err := p.sink.Write(p.stream, p.pending)
+	p.lose(err)
+	if p.pending = p.pending[:0]; cap(p.pending) > Size {
+		p.pending = nil
+	}
+	return written
 }
 
-// warn reports a problem once, however many threads meet it.
-func (p *printer) warn(problem error) {
-	text := problem.Error()
-	if p.warned[text] || len(p.warned) == maxWarnings {
-		return
+func (p *printer) lose(why error) { p.lost = cmp.Or(p.lost, why) }
+
+// outcome gives a kernel's error, given the device's.
+func (p *printer) outcome(trap error) error {
+	failure, lost := p.failure, p.lost
+	p.lost = nil
+	if trap == nil || failure == nil {
+		return cmp.Or(trap, lost)
 	}
-	if p.warned == nil {
-		p.warned = make(map[string]bool)
+	p.failure, failure.trap = nil, trap
+	if failure.Exit && lost != nil {
+		return lost
 	}
-	p.warned[text] = true
-	p.finish()
-	p.sink.Write(Stderr, []byte("offcc: warning: "+text+"\n"))
+	return failure
 }

@@ -18,6 +18,7 @@ struct statement {
   size_t format_length;
   char *items;
   size_t size, room;
+  bool handles_errors;
 };
 
 SHARED struct statement *begin_statement(const char *format, size_t format_length, int unit, PLACE) {
@@ -59,9 +60,10 @@ struct statement *ENTRY(ioBeginFlush)(int unit, PLACE) {
   return s;
 }
 
-// The statement is carried out later, so IOSTAT= is always zero.
+// Only a statement that handles errors waits for the host to carry it out.
 void ENTRY(ioEnableHandlers)(struct statement *s, bool has_iostat, bool has_err, bool, bool, bool) {
-  if (has_iostat || has_err)
+  s->handles_errors = has_iostat || has_err;
+  if (s->handles_errors)
     add_item(s, HANDLES_ERRORS_ITEM, nullptr, 0);
 }
 
@@ -116,7 +118,8 @@ bool ENTRY(ioOutputDerivedType)(struct statement *s, const descriptor *d, const 
 }
 
 [[gnu::noinline]] int ENTRY(ioEndIoStatement)(struct statement *s) {
-  for (struct record r = record_start(OFFCC_RECORD_FORTRAN); record_continues(&r);) {
+  struct record r = record_asking(OFFCC_RECORD_FORTRAN, s->handles_errors);
+  while (record_continues(&r)) {
     if (!record_wants_fields(&r))
       continue;
     put_word(&r, s->unit);
@@ -130,5 +133,5 @@ bool ENTRY(ioOutputDerivedType)(struct statement *s, const descriptor *d, const 
   }
   free(s->items);
   free(s);
-  return 0;
+  return record_answer(&r);
 }

@@ -1,4 +1,5 @@
 // What compiled C++ and libstdc++'s headers call, by their Itanium names.
+#include <offcc_destructors.h>
 #include <offcc_libc.h>
 
 #include "machine.h"
@@ -34,8 +35,6 @@ THROWER(_ZSt19__throw_range_errorPKc, (const char *), "range_error")
 THROWER(_ZSt22__throw_overflow_errorPKc, (const char *), "overflow_error")
 THROWER(_ZSt23__throw_underflow_errorPKc, (const char *), "underflow_error")
 
-// A local static's storage goes with its image, and its destructor is not run.
-int __cxa_atexit(void (*)(void *), void *, void *) { return 0; }
 char __dso_handle;
 
 // The type information of a class with virtual functions points into these

@@ -1,160 +1,173 @@
-// Output to stdout and stderr. The host does the formatting, with its own
-// printf, so the device only has to know each argument's type.
-#include <stdarg.h>
-
+// Output to the host's streams. The host does the formatting, with its own printf,
+// and gives the result to a call that asks for it.
+#include "format.h"
 #include "record.h"
 
-// A FILE pointer is the stream's file descriptor.
+// A FILE pointer is a standard stream's file descriptor, or the host's own pointer.
 typedef struct stream FILE;
 FILE *stdout = (FILE *)1;
 FILE *stderr = (FILE *)2;
 
 #define STANDARD_OUTPUT ((FILE *)1)
 
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+enum { EOF = -1 };
 
-// Puts the arguments that a format consumes. It stops at a conversion that it
-// doesn't know, which the host then reports.
-static void put_arguments(struct record *r, const char *format, va_list arguments) {
-  while (*format) {
-    if (*format++ != '%')
+static void put_wide_string(struct record *r, const uint32_t *text, size_t limit) {
+  size_t count = 0;
+  while (text && count < limit && text[count])
+    count++;
+  if (text)
+    __offcc_output_bytes(r, (const char *)text, count * sizeof *text);
+  else
+    __offcc_output_string(r, nullptr, 0);
+}
+
+// A count is a %n, with the place for its result.
+struct count {
+  const char *start, *end; // null if there is none
+  void *place;
+  char length;
+};
+
+// Puts the arguments of the conversions that start before end, and gives the first %n from counts_from on.
+static struct count put_arguments(struct record *r, struct arguments *all, const char *end, const char *counts_from) {
+  struct count first = {};
+  for (struct conversion c = {.end = all->format}; next_conversion(&c);) {
+    bool is_sent = c.start < end;
+    if (c.width != NO_ARGUMENT) {
+      uint32_t width = take_argument(all, c.width, ARGUMENT_INT);
+      if (is_sent)
+        put_word(r, width);
+    }
+    uint32_t precision = c.stated_precision;
+    if (c.precision != NO_ARGUMENT) {
+      precision = take_argument(all, c.precision, ARGUMENT_INT);
+      if (is_sent)
+        put_word(r, precision);
+    }
+    if (c.value == NO_ARGUMENT)
       continue;
-    size_t precision = SIZE_MAX;
-    bool in_precision = false, wide = false;
-    char c;
-    for (;;) {
-      c = *format++;
-      if (c == '.') {
-        in_precision = true;
-        precision = 0;
-      } else if (c == '*') {
-        int value = va_arg(arguments, int);
-        put_word(r, value);
-        if (in_precision)
-          precision = value < 0 ? SIZE_MAX : (size_t)value;
-      } else if (is_digit(c)) {
-        if (in_precision)
-          precision = precision * 10 + (c - '0');
-      } else if (c == 'l' || c == 'j' || c == 'z' || c == 't' || c == 'q') {
-        wide = true;
-      } else if (c != 'h' && c != '-' && c != '+' && c != ' ' && c != '#' && c != '\'') {
-        break;
-      }
+    argument value = take_argument(all, c.value, c.size);
+    void *pointer = (void *)(uintptr_t)value;
+    if (c.verb == 'n' && c.start >= counts_from && !first.start)
+      first = (struct count){c.start, c.end, pointer, c.length};
+    if (c.verb == 'n' || !is_sent)
+      continue;
+    size_t limit = precision > INT32_MAX ? SIZE_MAX : precision;
+    if (c.verb == 'S' || (c.verb == 's' && c.length)) {
+      put_wide_string(r, pointer, limit);
+    } else if (c.verb == 's') {
+      __offcc_output_string(r, pointer, limit);
+    } else {
+      put_word(r, value);
+      if (c.size == ARGUMENT_LONG_DOUBLE)
+        put_word(r, value >> 64);
     }
-    switch (c) {
-    case '%':
-      break;
-    case 'c':
-      put_word(r, va_arg(arguments, int));
-      break;
-    case 'd': case 'i': case 'u': case 'o': case 'x': case 'X': case 'b': case 'B':
-      put_word(r, wide ? va_arg(arguments, int64_t) : va_arg(arguments, int));
-      break;
-    case 'f': case 'F': case 'e': case 'E': case 'g': case 'G': case 'a': case 'A':
-      put_word(r, __builtin_bit_cast(uint64_t, va_arg(arguments, double)));
-      break;
-    case 'p':
-      put_word(r, (uintptr_t)va_arg(arguments, void *));
-      break;
-    case 's':
-      if (wide)
-        return;
-      __offcc_output_string(r, va_arg(arguments, const char *), precision);
-      break;
-    default:
-      return;
-    }
+  }
+  return first;
+}
+
+static void store_count(struct count count, int value) {
+  switch (count.length) {
+  case 0: *(int *)count.place = value; break;
+  case 'H': *(char *)count.place = value; break;
+  case 'h': *(short *)count.place = value; break;
+  default: *(long *)count.place = value; break;
   }
 }
 
-[[gnu::noinline]] static void print_formatted(FILE *stream, const char *format, va_list arguments) {
-  for (struct record r = record_start(OFFCC_RECORD_PRINTF); record_continues(&r);) {
-    if (!record_wants_fields(&r))
-      continue;
-    put_word(&r, (uintptr_t)stream);
-    __offcc_output_string(&r, format, SIZE_MAX);
-    va_list copy;
-    va_copy(copy, arguments);
-    put_arguments(&r, format, copy);
-    va_end(copy);
-  }
-}
-
-// Text goes in pieces, so that it may be longer than the ring.
-[[gnu::noinline]] static void print_text(FILE *stream, const char *text, size_t size, bool newline) {
-  enum { PIECE = 64 << 10 };
+// The first record prints. Then, for each %n, one more has the host count the text before it.
+[[gnu::noinline]] static int print_formatted(FILE *stream, const char *format, va_list list, bool asks) {
+  int result = 0;
+  struct count count = {}, next = {};
   do {
-    size_t piece = size < PIECE ? size : PIECE;
-    for (struct record r = record_start(OFFCC_RECORD_TEXT); record_continues(&r);) {
+    const char *end = count.start ? count.start : format + strlen(format);
+    struct record r = count.start ? record_asking(OFFCC_RECORD_COUNT, true) : record_asking(OFFCC_RECORD_PRINTF, asks);
+    while (record_continues(&r)) {
       if (!record_wants_fields(&r))
         continue;
       put_word(&r, (uintptr_t)stream);
-      __offcc_output_bytes(&r, text, piece);
-      put_word(&r, newline && piece == size);
+      __offcc_output_bytes(&r, format, end - format);
+      struct arguments all = {format};
+      va_copy(all.list, list);
+      next = put_arguments(&r, &all, end, count.start ? count.end : format);
+      va_end(all.list);
     }
-    text += piece;
-    size -= piece;
-  } while (size);
+    int answer = record_answer(&r);
+    if (!count.start)
+      result = answer;
+    else if (answer >= 0)
+      store_count(count, answer);
+    count = next;
+  } while (count.start);
+  return result;
 }
 
-// The length of the formatted text is known only to the host, so the printf
-// family returns 0.
-int vfprintf(FILE *stream, const char *format, va_list arguments) {
-  print_formatted(stream, format, arguments);
-  return 0;
+// Gives the number of bytes written.
+[[gnu::noinline]] static int64_t print_text(FILE *stream, const char *text, size_t size, bool newline, bool asks) {
+  struct record r = record_asking(OFFCC_RECORD_TEXT, asks);
+  while (record_continues(&r)) {
+    if (!record_wants_fields(&r))
+      continue;
+    put_word(&r, (uintptr_t)stream);
+    __offcc_output_bytes(&r, text, size);
+    put_word(&r, newline);
+  }
+  return record_answer(&r);
 }
 
-// clang turns printf into this on NVPTX, where a va_list is a plain pointer.
-int vprintf(const char *format, va_list arguments) { return vfprintf(STANDARD_OUTPUT, format, arguments); }
-
-#define PRINT_VARIADIC(stream)                                                 \
-  va_list arguments;                                                           \
-  va_start(arguments, format);                                                 \
-  print_formatted(stream, format, arguments);                                  \
-  va_end(arguments);                                                           \
-  return 0
-
-int printf(const char *format, ...) { PRINT_VARIADIC(STANDARD_OUTPUT); }
-int fprintf(FILE *stream, const char *format, ...) { PRINT_VARIADIC(stream); }
-
-// glibc's names under _FORTIFY_SOURCE.
-int __printf_chk(int, const char *format, ...) { PRINT_VARIADIC(STANDARD_OUTPUT); }
-int __fprintf_chk(FILE *stream, int, const char *format, ...) { PRINT_VARIADIC(stream); }
-int __vprintf_chk(int, const char *format, va_list arguments) { return vprintf(format, arguments); }
-int __vfprintf_chk(FILE *stream, int, const char *format, va_list arguments) {
-  return vfprintf(stream, format, arguments);
+static int print_character(FILE *stream, char c, bool asks) {
+  return print_text(stream, &c, 1, false, asks) == 1 ? (unsigned char)c : EOF;
 }
 
-size_t strlen(const char *s);
-
-int puts(const char *text) {
-  size_t size = strlen(text);
-  print_text(STANDARD_OUTPUT, text, size, true);
-  return size + 1;
-}
-
-int fputs(const char *text, FILE *stream) {
-  print_text(stream, text, strlen(text), false);
-  return 1;
-}
-
-size_t fwrite(const void *data, size_t size, size_t count, FILE *stream) {
-  print_text(stream, data, size * count, false);
-  return size ? count : 0;
-}
-
-int fputc(int c, FILE *stream) {
-  char byte = c;
-  print_text(stream, &byte, 1, false);
-  return (unsigned char)c;
-}
-
-int putc(int c, FILE *stream) { return fputc(c, stream); }
-int putchar(int c) { return fputc(c, STANDARD_OUTPUT); }
-
-int fflush(FILE *stream) {
-  for (struct record r = record_start(OFFCC_RECORD_FLUSH); record_continues(&r);)
+static int flush(FILE *stream, bool asks) {
+  struct record r = record_asking(OFFCC_RECORD_FLUSH, asks);
+  while (record_continues(&r))
     if (record_wants_fields(&r))
       put_word(&r, (uintptr_t)stream);
-  return 0;
+  return record_answer(&r);
 }
+
+// Each function has a twin that does not wait for its result. The device link calls that where the result is unused.
+#define TWINS(result, name, parameters, ...)                                   \
+  result name parameters {                                                     \
+    const bool asks = true;                                                    \
+    __VA_ARGS__;                                                               \
+  }                                                                            \
+  result __offcc_quiet_##name parameters {                                     \
+    const bool asks = false;                                                   \
+    __VA_ARGS__;                                                               \
+  }
+
+#define PRINT_VARIADIC(stream)                                                 \
+  va_list list;                                                                \
+  va_start(list, format);                                                      \
+  int result = print_formatted(stream, format, list, asks);                    \
+  va_end(list);                                                                \
+  return result
+
+TWINS(int, printf, (const char *format, ...), PRINT_VARIADIC(STANDARD_OUTPUT))
+TWINS(int, fprintf, (FILE *stream, const char *format, ...), PRINT_VARIADIC(stream))
+// clang turns printf into vprintf on NVPTX, where a va_list is a plain pointer.
+TWINS(int, vprintf, (const char *format, va_list list), return print_formatted(STANDARD_OUTPUT, format, list, asks))
+TWINS(int, vfprintf, (FILE *stream, const char *format, va_list list), return print_formatted(stream, format, list, asks))
+
+// glibc's names under _FORTIFY_SOURCE.
+TWINS(int, __printf_chk, (int, const char *format, ...), PRINT_VARIADIC(STANDARD_OUTPUT))
+TWINS(int, __fprintf_chk, (FILE *stream, int, const char *format, ...), PRINT_VARIADIC(stream))
+TWINS(int, __vprintf_chk, (int, const char *format, va_list list), return print_formatted(STANDARD_OUTPUT, format, list, asks))
+TWINS(int, __vfprintf_chk, (FILE *stream, int, const char *format, va_list list), return print_formatted(stream, format, list, asks))
+
+// For success, puts and fputs give what glibc does.
+TWINS(int, puts, (const char *text), int64_t size = strlen(text);
+      if (print_text(STANDARD_OUTPUT, text, size, true, asks) <= size) return EOF;
+      return size < INT32_MAX ? size + 1 : INT32_MAX)
+TWINS(int, fputs, (const char *text, FILE *stream), int64_t size = strlen(text);
+      return print_text(stream, text, size, false, asks) == size ? 1 : EOF)
+TWINS(size_t, fwrite, (const void *data, size_t size, size_t count, FILE *stream),
+      int64_t written = print_text(stream, data, size * count, false, asks);
+      return written > 0 ? written / size : 0)
+TWINS(int, fputc, (int c, FILE *stream), return print_character(stream, c, asks))
+TWINS(int, putc, (int c, FILE *stream), return print_character(stream, c, asks))
+TWINS(int, putchar, (int c), return print_character(STANDARD_OUTPUT, c, asks))
+TWINS(int, fflush, (FILE *stream), return flush(stream, asks))

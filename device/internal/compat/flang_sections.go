@@ -1,0 +1,212 @@
+package compat
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/internal/ir/llvm"
+)
+
+// FlangSections repairs the address of a mapped section of an array whose shape is not constant.
+//
+// flang finds the first element as ((l3*e2)+l2)*e1+l1, from each dimension's extent e and the
+// section's distance l from its lower bound. It takes 1 for the extent where the subscript is a
+// scalar, as in a(:,j,k), and counts a string as one byte. The repair takes the subscripts from
+// the item's name and that sum, and the strides from the array's descriptor. Repairing twice changes nothing.
+var FlangSections = pass.Pass{Name: "repair-flang-sections", Run: func(u *pass.Unit) error {
+	for _, fn := range ir.Definitions(u.Module) {
+		for _, address := range ir.Select(fn, llvm.GEP) {
+			if !strings.HasPrefix(address.Name(), "array_offset") || len(address.Operands()) != 2 || address.Operand(1).IsInt(0) {
+				continue
+			}
+			if item := itemAt(u.Module, address); !item.repair(address) {
+				return pass.Errorf(address, "maps %s (%s), whose address flang gets wrong, and the array's shape is not in its IR\n"+
+					"note: write each scalar subscript as a range, as in a(:,j:j,k:k)", item.text, item.place)
+			}
+		}
+	}
+	return nil
+}}
+
+// A mapItem is an item of a directive, as flang has spelled it.
+type mapItem struct{ text, place string }
+
+// itemAt gives the item that starts at an address, or the zero item.
+func itemAt(m llvm.Module, address llvm.Value) mapItem {
+	for _, store := range address.Users() {
+		if store.Opcode() != llvm.Store {
+			continue
+		}
+		list, offset, _ := ir.Locate(m, store.Operand(1))
+		if !strings.HasPrefix(list.Name(), ".offload_ptrs") {
+			continue
+		}
+		names := namesAfter(store)
+		if names == 0 {
+			continue
+		}
+		// The data of a descriptor has no name. It follows the descriptor and the pointer in that.
+		for _, i := range []int{int(offset / 8), int(offset/8) - 2} {
+			if i < 0 || i >= names.ValueType().Len() {
+				break
+			}
+			text, _ := ir.Strip(names.Initializer().Element(i)).Initializer().Bytes()
+			if parts := strings.Split(text, ";"); len(parts) > 6 && parts[len(parts)-5] != "unknown" {
+				file := strings.Join(parts[1:len(parts)-5], ";")
+				return mapItem{parts[len(parts)-5], file + ":" + parts[len(parts)-4]}
+			}
+		}
+	}
+	return mapItem{}
+}
+
+// taskProxy starts the name of a task's function, which calls the directive's.
+const taskProxy = ".omp_target_task_proxy_func"
+
+// namesAfter finds the names of a directive's items, from an instruction that prepares it.
+// They go to the runtime next, or in a task if the directive may be deferred.
+func namesAfter(inst llvm.Value) llvm.Value {
+	for seen := map[llvm.Value]bool{}; !seen[inst]; {
+		seen[inst] = true
+		next := inst.Next()
+		for _, operand := range inst.Operands() {
+			switch name := operand.Name(); {
+			case strings.HasPrefix(name, ".offload_mapnames"):
+				return operand
+			case strings.HasPrefix(name, taskProxy) && !operand.IsDeclaration(),
+				strings.HasPrefix(inst.Function().Name(), taskProxy) && operand.Kind() == llvm.FunctionKind && !operand.IsDeclaration():
+				next = operand.Entry().First()
+			}
+		}
+		if next != 0 {
+			inst = next
+		} else if successors := inst.Block().Successors(); len(successors) > 0 {
+			inst = successors[0].First()
+		}
+	}
+	return 0
+}
+
+// A subscript's first index is empty for the array's lower bound.
+type subscript struct {
+	first  string
+	scalar bool
+}
+
+// subscripts reads the list that ends the item.
+func (item mapItem) subscripts() (all []subscript) {
+	if !strings.HasSuffix(item.text, ")") {
+		return nil
+	}
+	depth, end, scalar := 0, len(item.text)-1, true
+	for i := end - 1; i >= 0 && depth >= 0; i-- {
+		switch c := item.text[i]; {
+		case c == ')' || c == ']':
+			depth++
+		case depth > 0 && (c == '(' || c == '['):
+			depth--
+		case depth == 0 && c == ':':
+			end, scalar = i, false
+		case depth == 0 && (c == ',' || c == '('):
+			all = slices.Insert(all, 0, subscript{item.text[i+1 : end], scalar})
+			if end, scalar = i, true; c == '(' {
+				return all
+			}
+		}
+	}
+	return nil
+}
+
+// distancesIn takes flang's sum apart. It gives 0 for each distance that was folded into a constant with others.
+func distancesIn(sum llvm.Value, rank int) []llvm.Value {
+	distances := make([]llvm.Value, rank)
+	for d := range distances {
+		switch {
+		case sum.IsInt(0):
+			distances[d] = sum
+		case sum.IsConstant():
+			return distances
+		case d == rank-1:
+			distances[d] = sum
+		case sum.Opcode() == llvm.Add && sum.Operand(0).IsConstant():
+			distances[d], sum = sum.Operand(1), sum.Operand(0)
+		case sum.Opcode() == llvm.Add && sum.Operand(0).Opcode() == llvm.Mul:
+			distances[d], sum = sum.Operand(1), sum.Operand(0).Operand(0)
+		default:
+			return distances
+		}
+	}
+	return distances
+}
+
+// The layout of a descriptor: its header, and then these words for each dimension.
+const (
+	descriptorFields, descriptorHeaderBytes    = 8, 24
+	lowerBoundWord, strideWord, dimensionWords = 0, 2, 3
+)
+
+func (item mapItem) repair(address llvm.Value) bool {
+	subscripts, base := item.subscripts(), address.Operand(0)
+	distances := distancesIn(address.Operand(1), len(subscripts))
+	movesFrom := func(d int) bool {
+		return slices.ContainsFunc(distances[d:], func(v llvm.Value) bool { return v == 0 || !v.IsInt(0) })
+	}
+	scalar := slices.IndexFunc(subscripts, func(s subscript) bool { return s.scalar })
+	isWrong, mayBeText := scalar >= 0 && movesFrom(scalar+1), address.IndexedType() == llvm.Int(8) && movesFrom(0)
+	if !isWrong && !mayBeText {
+		return true
+	}
+	descriptor := descriptorOf(base, address.Function(), len(subscripts))
+	if descriptor == 0 {
+		return !isWrong
+	}
+
+	b, bytes := llvm.Before(address), llvm.Int64(0)
+	for d, distance := range distances {
+		read := func(word int) llvm.Value {
+			return b.Load(llvm.Int(64), b.GEP(llvm.Int(8), descriptor, llvm.Int64(int64(descriptorHeaderBytes+8*(d*dimensionWords+word)))))
+		}
+		if distance == 0 {
+			if subscripts[d].first == "" {
+				continue
+			}
+			first, err := strconv.ParseInt(subscripts[d].first, 10, 64)
+			if err != nil {
+				return false
+			}
+			distance = b.Binary(llvm.Sub, llvm.Int64(first), read(lowerBoundWord))
+		}
+		bytes = b.Binary(llvm.Add, bytes, b.Binary(llvm.Mul, distance, read(strideWord)))
+	}
+	ir.Replace(address, b.GEP(llvm.Int(8), base, bytes))
+	return true
+}
+
+// descriptorOf finds the descriptor that an array's address was read from, or else the one made where the array is declared.
+func descriptorOf(base, fn llvm.Value, rank int) llvm.Value {
+	describes := func(t llvm.Type) bool {
+		return t.Kind() == llvm.StructKind && t.Fields() >= descriptorFields &&
+			t.Field(descriptorFields-1) == llvm.Array(llvm.Array(llvm.Int(64), dimensionWords), uint64(rank))
+	}
+	if base.Opcode() == llvm.Load {
+		if from := base.Operand(0); from.IsConstant() || from.Opcode() == llvm.GEP && describes(from.IndexedType()) {
+			return from
+		}
+	}
+	block := fn.Entry()
+	if base.Kind() == llvm.InstructionKind {
+		block = base.Block()
+	}
+	for _, store := range block.Instructions() {
+		if store.Opcode() != llvm.Store || !describes(store.Operand(0).Type()) {
+			continue
+		}
+		if made := store.Operand(0); made.Opcode() == llvm.InsertValue && made.Operand(1) == base {
+			return store.Operand(1)
+		}
+	}
+	return 0
+}
