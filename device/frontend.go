@@ -21,6 +21,10 @@ type Rename struct {
 	Input, Output string
 	// Host is the host IR of the same source, which may be Input.
 	Host string
+	// Offers, if set, is the Output of the Offer that a device pass has read.
+	Offers string `json:",omitempty"`
+	// AddedLines says that its debug information is only for telling its lambdas apart.
+	AddedLines bool `json:",omitempty"`
 	// Files are those that may hold a region, the source itself first.
 	Files []SourceFile
 	// Text asks for printed IR rather than bitcode.
@@ -48,10 +52,15 @@ func (job *Rename) do(o PassOptions, warnings io.Writer) error {
 	}
 	u := &pass.Unit{Module: m, Target: traits, Inputs: []string{job.Input}}
 	source := pass.State[compat.Source](u)
-	source.Files, source.Host = job.Files, m
+	source.Files, source.Host, source.AddedLines = job.Files, m, job.AddedLines
 	// Reading it second keeps LLVM from numbering the module's type names to tell them from the host's.
 	if job.Host != job.Input {
 		if source.Host, err = parseFile(job.Host, llvm.ParseLazily); err != nil {
+			return err
+		}
+	}
+	if job.Offers != "" {
+		if source.Offers, err = parseFile(job.Offers, llvm.Parse); err != nil {
 			return err
 		}
 	}

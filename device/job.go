@@ -9,6 +9,7 @@ type Job struct {
 	LLVM    string
 	Passes  PassOptions  `json:",omitzero"`
 	Rename  *Rename      `json:",omitempty"`
+	Offer   *Offer       `json:",omitempty"`
 	Extract *Extract     `json:",omitempty"`
 	Host    *PrepareHost `json:",omitempty"`
 	Split   *Split       `json:",omitempty"`

@@ -16,25 +16,31 @@ import (
 // for the user to keep, so it gets nothing that only serves this compile.
 func frontEndPasses(host, printed bool) []pass.Pass {
 	if !host {
-		return []pass.Pass{compat.KernelNames, compat.VariableOrder}
+		return []pass.Pass{compat.MatchKernels, compat.CompareKernels, compat.KernelNames, compat.VariableOrder}
 	}
-	passes := []pass.Pass{compat.LambdaSwaps, compat.KernelNames, compat.StridedUpdates, compat.SimdSchedules, compat.FlangSections}
+	passes := []pass.Pass{compat.RepeatedRegions, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates, compat.DeferredItems, compat.SimdSchedules, compat.FlangSections}
 	if !printed {
 		passes = append(passes, compat.SpareOpenMPOpt)
 	}
 	return append(passes, compat.VariableOrder)
 }
 
+// offerPasses make the list of regions for a source's device passes, from the twin of its host pass.
+func offerPasses() []pass.Pass { return []pass.Pass{compat.RepeatedRegions, compat.OfferRegions} }
+
 // hostPasses make host IR from an IR file.
 func hostPasses() []pass.Pass {
 	return []pass.Pass{
 		split.CheckKernels,
+		compat.ChooseOwnKernels,
 		split.HostOfDeviceIR,
 		split.DropEmbeddedCode,
+		compat.OwnKernels,
 		split.UpgradeEntries,
 		compat.StridedUpdates,
 		compat.SimdSchedules,
 		compat.FlangSections,
+		compat.DeferredItems,
 		split.AddHandles,
 	}
 }
@@ -46,7 +52,9 @@ func countPasses() []pass.Pass { return []pass.Pass{instrument.CountHostLines} }
 func splitPasses() []pass.Pass {
 	return []pass.Pass{
 		split.CheckKernels,
+		compat.ChooseOwnKernels,
 		split.TakeDeviceIR,
+		compat.OwnKernels,
 
 		// With none to take, derive it from the host's code.
 		split.KeepConstructors,
@@ -76,6 +84,8 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 		// Make one program, and find what the host can name in it.
 		[]pass.Pass{
 			link.Join,
+			link.CheckRegions,
+			link.IndirectAddresses,
 			link.ConstructorKernels,
 			link.MoveGlobals,
 		},

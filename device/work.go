@@ -37,6 +37,8 @@ func (job *Job) do(warnings io.Writer) error {
 	switch {
 	case job.Rename != nil:
 		return job.Rename.do(job.Passes, warnings)
+	case job.Offer != nil:
+		return job.Offer.do(job.Passes)
 	case job.Extract != nil:
 		return job.Extract.do()
 	case job.Host != nil:

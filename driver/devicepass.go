@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device"
+	"github.com/offcc/offcc/driver/internal/amend"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/internal/system/files"
@@ -27,6 +29,8 @@ type devicePass struct {
 	// after are the paths that it needs, beside the source and the host's IR.
 	after    []string
 	preamble *preamble
+	// addedLines says that it has started, with debug information that the user did not ask for.
+	addedLines bool
 }
 
 // newDevicePass asks the compiler's driver for the pass's command.
@@ -87,19 +91,53 @@ func includesAsText(flags []string) []string {
 }
 
 // start runs the pass, and gives the rules that list what it has read.
-func (p *devicePass) start() (rules []string, err error) {
+func (p *devicePass) start(seen view) (rules []string, err error) {
 	argv, err := p.command()
 	if err != nil {
 		return nil, err
 	}
-	setValue(argv, hostIRFlag, p.rawHostIR())
+	var text []byte
+	if seen.needsText() {
+		if text, err = p.amendedText(argv); err != nil {
+			return nil, err
+		}
+		// Only the preprocessor reads the headers.
+		argv, _ = cutValue(argv, "-dependency-file")
+	}
+	regions := cmp.Or(seen.offers, p.rawHostIR())
+	p.addedLines = seen.addsLines(argv)
+	argv = seen.command(p.s, argv, p.temp(p.Module.Target, "-amended"), text)
+	setValue(argv, hostIRFlag, regions)
 	action := p.action(argv)
-	action.Inputs = append(action.Inputs, p.rawHostIR())
+	action.Inputs = append(action.Inputs, regions)
+	if text != nil {
+		action.After = argv[len(argv)-1:]
+	}
+	if seen.needsText() || seen.naming != hostNames {
+		p.preamble = nil
+	}
 	if resumed, err := p.resume(action); err != nil || resumed {
 		return []string{p.rule(), p.preamble.rule}, err
 	}
 	p.s.Start(action)
 	return []string{p.rule()}, nil
+}
+
+// amendedText preprocesses the source as the pass would. It is nil if a dry run can't.
+func (p *devicePass) amendedText(argv []string) ([]byte, error) {
+	output := p.temp(p.Module.Target, ".i")
+	action := p.action(preprocessing(argv))
+	setValue(action.Argv, "-o", output)
+	action.Name = "the preprocessing for " + p.name
+	p.s.Start(writing(action, output, p.rule()))
+	text, err := p.s.Read(output)
+	if errors.Is(err, plan.ErrUnknown) {
+		return nil, nil
+	}
+	if err == nil {
+		text, _, err = amend.Directives(text)
+	}
+	return text, err
 }
 
 func (p *devicePass) action(argv []string) *plan.Action {
@@ -116,7 +154,7 @@ func (p *devicePass) command() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if argv, err = p.withoutPrecompiled(argv); err != nil {
+	if argv, err = p.withoutPrecompiled(p.s, argv); err != nil {
 		return nil, err
 	}
 	// No back end follows, so freeing the syntax tree first would only take time.
@@ -151,7 +189,7 @@ func includeOnce(argv []string) []string {
 }
 
 // withoutPrecompiled reads the header itself in place of the host's precompiled form.
-func (p *devicePass) withoutPrecompiled(argv []string) ([]string, error) {
+func (c *compile) withoutPrecompiled(s *plan.Scope, argv []string) ([]string, error) {
 	argv, precompiled := cutValue(argv, "-include-pch")
 	if precompiled == "" {
 		return argv, nil
@@ -159,7 +197,7 @@ func (p *devicePass) withoutPrecompiled(argv []string) ([]string, error) {
 	// The host pass lists the header that was precompiled straight after the source.
 	header := strings.TrimSuffix(strings.TrimSuffix(precompiled, ".pch"), ".gch")
 	if header == precompiled || !files.Exists(header) {
-		switch inputs, err := p.hostInputs(p.s); {
+		switch inputs, err := c.hostInputs(s); {
 		case errors.Is(err, plan.ErrUnknown):
 		case err != nil:
 			return nil, err

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,6 +21,8 @@ import (
 //	host pass -+- name kernels - host back end --+- object
 //	           +- device pass - name kernels ----+
 //
+// amend.go and offers.go add steps after the host pass, for the sources that need them.
+//
 // One that shows no sign of offload is compiled in one step, as clang would, and
 // takes the long way afterwards only if its headers turn out to have some.
 func (c *compile) planSource(s *plan.Scope) error {
@@ -32,7 +35,8 @@ func (c *compile) planSource(s *plan.Scope) error {
 			return err
 		}
 	}
-	if err := c.startHostPass(s); err != nil {
+	host, err := c.startHostPass(s)
+	if err != nil {
 		return err
 	}
 	// clang plans the device passes while the host's runs.
@@ -49,7 +53,7 @@ func (c *compile) planSource(s *plan.Scope) error {
 		}
 	}
 
-	hostIR, err := s.Read(c.rawHostIR())
+	hostIR, err := host.wait()
 	unknown := errors.Is(err, plan.ErrUnknown)
 	if err != nil && !unknown {
 		return err
@@ -86,14 +90,21 @@ func (c *compile) planSource(s *plan.Scope) error {
 		}
 		c.startBareObject(s, named, modules)
 	}
+	var seen view
+	if len(passes) > 0 && !unknown {
+		if seen, err = host.deviceView(hostIR); err != nil {
+			return err
+		}
+	}
 	rules := []string{c.hostRule()}
 	for _, pass := range passes {
-		written, err := pass.start()
+		written, err := pass.start(seen)
 		if err != nil {
 			return err
 		}
 		rules = append(rules, written...)
-		c.startNaming(s, pass.Module.Target.String(), &device.Rename{Input: pass.output, Output: pass.Module.Path, Files: sources, Text: c.emitsDeviceText()})
+		c.startNaming(s, pass.Module.Target.String(), &device.Rename{Input: pass.output, Output: pass.Module.Path, Offers: seen.offers, AddedLines: pass.addedLines,
+			Files: sources, Text: c.emitsDeviceText()})
 	}
 	if !c.DeviceOnly {
 		c.startObject(s, named, modules)
@@ -103,28 +114,36 @@ func (c *compile) planSource(s *plan.Scope) error {
 }
 
 // startHostPass runs the host's front end alone.
-func (c *compile) startHostPass(s *plan.Scope) error {
+func (c *compile) startHostPass(s *plan.Scope) (*hostPass, error) {
 	hostFlags, wantsEntry := withoutDatabase(c.FrontEnd)
 	flags := slices.Concat(hostFlags, c.verboseFlags(), c.ruleFlags(c.hostRule()), c.DumpDir, []string{"-c", "-emit-llvm"})
 	if !c.Flang || c.EmitLLVM || c.CountLines {
 		flags = append(flags, c.unoptimised()...)
 	}
+	if !c.Flang {
+		// hostPass.wait deals with a crash.
+		flags = append(flags, "-fno-crash-diagnostics")
+	}
 	pass := writing(c.frontEnd("the host pass of "+c.Input.Path, flags, []string{"-o", c.rawHostIR()}), c.rawHostIR(), c.hostRule())
 	if c.Flang {
 		// flang goes on without the stride, and so would copy the elements between.
 		pass.Fatal = []string{"stride cannot be specified on an array section"}
-	}
-	if !c.SideOutputs || c.DeviceOnly {
-		s.Start(pass)
-		return nil
+	} else {
+		pass.Tolerated = codeGenerationFaults
 	}
 	// clang's driver names side outputs after its -o, so it plans with the real one.
-	answer, err := startQuery(s, queryFor("the host command of "+c.Input.Path, c.frontEnd("", flags, []string{"-o", c.Object}).Argv)).wait()
+	planned := c.frontEnd("", flags, []string{"-o", cmp.Or(c.Object, c.rawHostIR())})
+	host := &hostPass{compile: c, s: s, action: pass, question: queryFor("the host command of "+c.Input.Path, planned.Argv)}
+	if !c.SideOutputs || c.DeviceOnly {
+		s.Start(pass)
+		return host, nil
+	}
+	answer, err := startQuery(s, host.question).wait()
 	if err == nil {
 		pass.Argv, err = answer.last("-emit-llvm-bc")
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	setValue(pass.Argv, "-o", c.rawHostIR())
 	s.Start(pass)
@@ -132,7 +151,7 @@ func (c *compile) startHostPass(s *plan.Scope) error {
 		// The driver writes this file itself, and not when it only plans.
 		s.Start(c.frontEnd("the compilation database entry of "+c.Input.Path, c.FrontEnd, c.phaseFlags(), []string{"-fdriver-only", "-o", c.Object}))
 	}
-	return nil
+	return host, nil
 }
 
 // withoutDatabase drops -MJ. Each run of clang's driver that sees it removes the

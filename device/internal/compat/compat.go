@@ -12,6 +12,13 @@ type Source struct {
 	Files []File
 	// Host is the source's host IR, which may be the unit's own module.
 	Host llvm.Module
+	// Offers, if set, is the list of regions that the device pass read in place of Host's.
+	Offers llvm.Module
+	// Conditional says that the device may see lambdas that the host does not, or the reverse.
+	// LastTwin says that no other twin of the host pass can be made.
+	Conditional, LastTwin bool
+	// AddedLines says that the device pass has debug information only so that its lambdas can be told apart.
+	AddedLines bool
 	// Warnings receives messages for the user. Lines after the first start with "note: ".
 	Warnings []string
 }

@@ -1,7 +1,10 @@
 package compat_test
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -21,15 +24,29 @@ func describeSource(_ *testing.T, u *pass.Unit) {
 	*pass.State[compat.Source](u) = compat.Source{Host: u.Module, Files: []compat.File{{Device: 0xfe, Inode: 0x1234, Name: "main.cpp"}}}
 }
 
-func TestKernelNames(t *testing.T) {
-	passtest.Suite{Passes: []pass.Pass{compat.KernelNames}, Setup: describeSource}.Run(t)
+// withModules reads the other modules of a compile from the files beside a pass's input, if they exist.
+func withModules(t *testing.T, u *pass.Unit) {
+	describeSource(t, u)
+	source := pass.State[compat.Source](u)
+	source.Files = append(source.Files, compat.File{Device: 0xfe, Inode: 0x99, Name: "run.h"})
+	source.Conditional = strings.HasSuffix(t.Name(), ".conditional")
+	for role, module := range map[string]*llvm.Module{"host": &source.Host, "offers": &source.Offers} {
+		path := filepath.Join("testdata", role, filepath.Base(t.Name())+".ll")
+		if m, err := ir.Read(path); err == nil {
+			*module = m
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			t.Fatal(err)
+		}
+	}
 }
 
-func TestLambdaSwaps(t *testing.T) {
-	passtest.Suite{Passes: []pass.Pass{compat.LambdaSwaps}, Setup: describeSource, Show: func(_ *testing.T, u *pass.Unit) string {
-		warnings := pass.State[compat.Source](u).Warnings
-		return strings.Join(append(warnings, fmt.Sprintf("warnings: %d\n", len(warnings))), "\n")
-	}}.Run(t)
+func TestKernelIdentity(t *testing.T) {
+	passtest.Suite{Passes: []pass.Pass{compat.KernelNames, compat.RepeatedRegions, compat.OfferRegions, compat.MatchKernels, compat.CompareKernels,
+		compat.ChooseOwnKernels, compat.OwnKernels}, Setup: withModules}.Run(t)
+}
+
+func TestDeferredAndStridedItems(t *testing.T) {
+	passtest.Golden(t, compat.SectionMarkers, compat.DeferredItems)
 }
 
 func TestSpareOpenMPOpt(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,25 +19,87 @@ import (
 // which would defeat the cache and reproducible builds, and front ends have no flag
 // to leave them out.
 var KernelNames = pass.Pass{Name: "rename-kernels", Run: func(u *pass.Unit) error {
-	source := pass.State[Source](u)
-	ids := map[fileID]fileID{}
+	names := pass.State[Source](u).stableNames()
+	kernels := map[string]string{}
+	for _, r := range ir.Regions(u.Module) {
+		id := names.region(r.RegionID)
+		kernels[r.Kernel()] = id.Kernel()
+		r.Set(id)
+	}
+	rename(u.Module, func(text string) string { return names.text.Replace(replaceKernels(text, kernels)) })
+	return nil
+}}
+
+// stableNames are what replaces the numbers of one source's files.
+type stableNames struct {
+	host llvm.Module
+	// shared are the same in every source that includes the file, and own are this source's alone.
+	shared, own map[fileID]fileID
+	text        *strings.Replacer
+}
+
+func (source *Source) stableNames() stableNames {
+	names := stableNames{host: source.Host, shared: map[fileID]fileID{}, own: map[fileID]fileID{}}
 	var pairs []string
+	var unit string
 	for i, file := range source.Files {
-		name := file.Name
+		from, name := fileID{file.Device, file.Inode}, file.Name
 		if i == 0 {
 			// Prefix maps can give two sources one name, and one source can be compiled twice.
 			name += "\x00" + uniqueSymbol(source.Host)
+			unit = name
 		}
-		sum := sha256.Sum256([]byte(name))
-		from, to := fileID{file.Device, file.Inode}, fileID{binary.BigEndian.Uint32(sum[:]), binary.BigEndian.Uint32(sum[4:])}
-		if _, seen := ids[from]; !seen {
-			ids[from] = to
-			pairs = append(pairs, from.kernelPrefix(), to.kernelPrefix(), from.linkSuffix(), to.linkSuffix())
+		if _, seen := names.shared[from]; seen {
+			continue
+		}
+		to := hashID(name)
+		names.shared[from], pairs = to, append(pairs, from.kernelPrefix(), to.kernelPrefix(), from.linkSuffix(), to.linkSuffix())
+		if names.own[from] = to; i > 0 {
+			names.own[from] = hashID(name + "\x00" + unit)
 		}
 	}
-	rename(u.Module, strings.NewReplacer(pairs...), ids)
-	return nil
-}}
+	names.text = strings.NewReplacer(pairs...)
+	return names
+}
+
+func hashID(name string) fileID {
+	sum := sha256.Sum256([]byte(name))
+	return fileID{binary.BigEndian.Uint32(sum[:]), binary.BigEndian.Uint32(sum[4:])}
+}
+
+// region gives a region's stable name. The link keeps one kernel of each name, so a header's
+// region shares its name with those of other sources only if they share its function too. A static
+// function does not, and nor does a template that is given a source's own lambda.
+func (names stableNames) region(id ir.RegionID) ir.RegionID {
+	ids := names.own
+	if fn := names.host.Function(id.Function); fn != 0 && !fn.Linkage().IsLocal() {
+		ids = names.shared
+	}
+	if to, known := ids[fileID{id.Device, id.Inode}]; known {
+		id.Device, id.Inode = to.device, to.inode
+	}
+	return id
+}
+
+// regionEnd matches what may end a kernel's name: its line, and perhaps a count.
+var regionEnd = regexp.MustCompile(`_l\d+(_\d+)?`)
+
+// replaceKernels replaces each kernel's name in a text, such as the name of a function that was outlined from it.
+func replaceKernels(text string, kernels map[string]string) string {
+	start := strings.Index(text, ir.RegionPrefix)
+	if start < 0 {
+		return text
+	}
+	rest := text[start:]
+	for _, match := range slices.Backward(regionEnd.FindAllStringSubmatchIndex(rest, -1)) {
+		for _, end := range []int{match[1], match[2]} {
+			if name, known := kernels[rest[:max(end, 0)]]; known {
+				return text[:start] + name + replaceKernels(rest[end:], kernels)
+			}
+		}
+	}
+	return text
+}
 
 type fileID struct{ device, inode uint32 }
 
@@ -62,36 +125,34 @@ func uniqueSymbol(m llvm.Module) string {
 	return cmp.Or(names...)
 }
 
-func rename(m llvm.Module, names *strings.Replacer, ids map[fileID]fileID) {
+// rename changes the names of symbols, and the strings and metadata that hold those.
+func rename(m llvm.Module, names func(string) string) {
+	// One symbol may take another's name.
+	var symbols []llvm.Value
+	var wanted []string
 	for _, v := range slices.Concat(m.Functions(), m.Globals(), m.Aliases()) {
-		if name := names.Replace(v.Name()); name != v.Name() {
-			v.SetName(name)
-			if v.Kind() == llvm.FunctionKind {
-				const nameOperand, linkageNameOperand = 2, 3
-				renameOperands(v.SubprogramNode(), names, nameOperand, linkageNameOperand)
-			}
+		if name := names(v.Name()); name != v.Name() {
+			symbols, wanted = append(symbols, v), append(wanted, name)
+			v.SetName("")
+		}
+	}
+	for i, v := range symbols {
+		if v.SetName(wanted[i]); v.Kind() == llvm.FunctionKind {
+			const nameOperand, linkageNameOperand = 2, 3
+			renameOperands(v.SubprogramNode(), names, nameOperand, linkageNameOperand)
 		}
 	}
 	for _, global := range m.Globals() {
 		renameText(m, global, names)
 	}
-	// A region's node is {0, device, inode, function, ...}, and a variable's {1, name, ...}.
-	for _, node := range m.NamedMetadata("omp_offload.info") {
-		operands := node.NodeOperands()
-		if len(operands) < 3 || !operands[0].IsInt(0) {
+	for _, node := range m.NamedMetadata(ir.EntryList) {
+		if fields := node.NodeOperands(); len(fields) > 1 && fields[0].IsInt(ir.VariableRecord) {
 			renameOperands(node, names, 1)
-			continue
-		}
-		device, _ := operands[1].Int()
-		inode, _ := operands[2].Int()
-		if to, ok := ids[fileID{uint32(device), uint32(inode)}]; ok {
-			node.SetNodeOperand(1, llvm.Int32(int64(int32(to.device))))
-			node.SetNodeOperand(2, llvm.Int32(int64(int32(to.inode))))
 		}
 	}
 }
 
-func renameOperands(node llvm.Value, names *strings.Replacer, indices ...int) {
+func renameOperands(node llvm.Value, names func(string) string, indices ...int) {
 	if node == 0 {
 		return
 	}
@@ -100,23 +161,23 @@ func renameOperands(node llvm.Value, names *strings.Replacer, indices ...int) {
 		if i >= len(operands) || operands[i] == 0 {
 			continue
 		}
-		if text := operands[i].NodeText(); names.Replace(text) != text {
-			node.SetNodeOperand(i, llvm.NodeString(names.Replace(text)))
+		if text := operands[i].NodeText(); names(text) != text {
+			node.SetNodeOperand(i, llvm.NodeString(names(text)))
 		}
 	}
 }
 
 // renameText replaces a string such as an entry's name. Its length is part of its type, so the global is made anew.
-func renameText(m llvm.Module, old llvm.Value, names *strings.Replacer) {
+func renameText(m llvm.Module, old llvm.Value, names func(string) string) {
 	if old.IsDeclaration() || !old.IsReadOnly() || !old.Linkage().IsLocal() {
 		return
 	}
 	content, _ := old.Initializer().Bytes()
 	text, terminated := strings.CutSuffix(content, "\x00")
-	if !terminated || names.Replace(text) == text {
+	if !terminated || names(text) == text {
 		return
 	}
-	value, name := llvm.ConstString(names.Replace(text)), old.Name()
+	value, name := llvm.ConstString(names(text)), old.Name()
 	old.SetName("")
 	global := m.AddGlobal(name, value.Type(), old.Type().Space())
 	global.SetInitializer(value)
@@ -125,7 +186,7 @@ func renameText(m llvm.Module, old llvm.Value, names *strings.Replacer) {
 	global.CopyTraits(old)
 	old.ReplaceWith(global)
 	old.Delete()
-	setLocationLength(global, len(text), len(names.Replace(text)))
+	setLocationLength(global, len(text), len(names(text)))
 }
 
 // setLocationLength updates each ident_t that points at a string, since its fourth field is that string's length.

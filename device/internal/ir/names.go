@@ -77,7 +77,7 @@ type Export struct {
 // Exports reads the front end's list of such variables.
 func Exports(m llvm.Module) []Export {
 	var exports []Export
-	for _, node := range m.NamedMetadata("omp_offload.info") {
+	for _, node := range m.NamedMetadata(EntryList) {
 		if fields := node.NodeOperands(); len(fields) >= 3 && fields[0].IsInt(VariableRecord) {
 			flags, _ := fields[2].Int()
 			exports = append(exports, Export{fields[1].NodeText(), flags})
@@ -88,5 +88,5 @@ func Exports(m llvm.Module) []Export {
 
 // AddExport adds a variable to that list.
 func AddExport(m llvm.Module, e Export) {
-	m.AddNamedMetadata("omp_offload.info", llvm.Int32(VariableRecord), llvm.NodeString(e.Name), llvm.Int32(e.Flags), llvm.Int32(0))
+	m.AddNamedMetadata(EntryList, llvm.Int32(VariableRecord), llvm.NodeString(e.Name), llvm.Int32(e.Flags), llvm.Int32(0))
 }

@@ -19,6 +19,12 @@ func indirectCalls(u *pass.Unit) error {
 			if op := call.Opcode(); op != llvm.Call && op != llvm.Invoke {
 				continue
 			}
+			// These call their last argument, and the libraries are not yet linked.
+			if name := call.CalleeName(); (name == "qsort" || name == "bsearch") && call.Callee().IsDeclaration() && len(call.Args()) > 0 {
+				if last := len(call.Args()) - 1; !call.Operand(last).IsConstant() && ir.IsPointer(call.Operand(last)) {
+					call.SetOperand(last, ir.CallNamed(llvm.Before(call), u.Module, lookup, ir.Ptr(), call.Operand(last)))
+				}
+			}
 			if callee := call.Callee(); !callee.IsConstant() && callee.Kind() != llvm.InlineAsmKind && callee.CalleeName() != lookup {
 				call.SetCallee(ir.CallNamed(llvm.Before(call), u.Module, lookup, ir.Ptr(), callee))
 			}

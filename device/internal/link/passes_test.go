@@ -15,7 +15,7 @@ func TestPasses(t *testing.T) {
 	passtest.Suite{
 		Passes: []pass.Pass{
 			link.Join, link.ConstructorKernels, link.MoveGlobals, link.MoveWrittenConstants, link.PlainKernels,
-			link.FindRoots, link.Internalise, link.IndirectCalls, link.WideAtomics, link.LowerMath, link.MathNames, link.VendorMath,
+			link.FindRoots, link.Internalise, link.CheckRegions, link.IndirectAddresses, link.IndirectCalls, link.WideAtomics, link.LowerMath, link.MathNames, link.VendorMath,
 			link.LinkLibraries, link.FillTables, link.DefineEnvironment, link.DescribeSymbols, link.DropProcessors,
 			link.AddCallers, link.CheckCalls, link.FindMissing, link.Optimise, link.ReportMissing,
 			link.StaticDestructors, link.QuietenOutput, link.CarryLongDoubles, link.RefuseLongDoubles,

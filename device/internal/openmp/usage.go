@@ -139,7 +139,7 @@ var openMPUsages = map[usage][]string{
 	locks:       {"__kmpc_critical", "__kmpc_critical_with_hint", "__kmpc_end_critical"},
 	movesBytes:  {"__offcc_shuffle_variable", "__offcc_gather_variable", "omp_init_allocator", "__kmpc_init_allocator"},
 	searches:    {"omp_realloc"},
-	returnsLast: {"__kmpc_taskred_init", "__kmpc_taskred_modifier_init", "__kmpc_task_reduction_get_th_data", "__llvm_omp_indirect_call_lookup"},
+	returnsLast: {"__kmpc_taskred_init", "__kmpc_taskred_modifier_init", "__kmpc_task_reduction_get_th_data", "__llvm_omp_indirect_call_lookup", "__offcc_host_function"},
 	loopsTasks:  {"__kmpc_taskloop"},
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/device/internal/target"
 	"github.com/offcc/offcc/internal/format/offload"
@@ -72,6 +73,19 @@ var AddHandles = deriving("add-handles", func(u *pass.Unit) error {
 	}
 	return nil
 })
+
+// compareKernels notes, for the link, each embedded kernel whose parameters are not those that the host passes.
+func compareKernels(host, device llvm.Module) {
+	known := ir.RegionFaults(device)
+	for _, r := range ir.Regions(device) {
+		name := r.Kernel()
+		if kernel := device.Function(name); kernel != 0 && known[name].Fault == "" {
+			if fault := ir.CompareSignatures(host.Function(name), kernel); fault != "" {
+				ir.AddRegionFault(device, name, ir.RegionFault{Fault: fault})
+			}
+		}
+	}
+}
 
 func embeddedObjects(m llvm.Module) []llvm.Value {
 	var objects []llvm.Value

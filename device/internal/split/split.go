@@ -47,7 +47,9 @@ var TakeDeviceIR = pass.Pass{Name: "take-device-ir", Run: func(u *pass.Unit) (er
 	}
 	if code != nil {
 		state.finished = true
-		u.Module, err = ir.Parse(code, path)
+		if u.Module, err = ir.Parse(code, path); err == nil {
+			compareKernels(m, u.Module)
+		}
 		return err
 	}
 	entries, err := readEntries(u)

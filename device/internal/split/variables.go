@@ -83,14 +83,7 @@ func recompute(b llvm.Builder, constant, variable, address llvm.Value) llvm.Valu
 	for i, operand := range operands {
 		operands[i] = recompute(b, operand, variable, address)
 	}
-	switch op := constant.Opcode(); {
-	case op == llvm.GEP:
-		return b.GEP(constant.IndexedType(), operands[0], operands[1:]...)
-	case len(operands) == 1:
-		return b.Cast(op, operands[0], constant.Type())
-	default:
-		return b.Binary(op, operands[0], operands[1])
-	}
+	return ir.Rebuild(b, constant, operands)
 }
 
 // KeepConstructors cuts the module's constructors down to those of the variables that have entries.

@@ -99,7 +99,7 @@ func Guess(source string, dirs []string) bool {
 	queue, seen := []file{{filepath.Dir(source), first}}, map[string]bool{}
 	for ; len(queue) > 0; queue = queue[1:] {
 		for line := range bytes.Lines(queue[0].text) {
-			if hasWord(line, "omp") && hasWord(line, "target") {
+			if hasWord(line, "omp") && (hasWord(line, "target") || bytes.Contains(line, []byte("nowait("))) {
 				return true
 			}
 			name := includedName(line)

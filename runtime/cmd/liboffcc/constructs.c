@@ -73,6 +73,37 @@ void __tgt_push_mapper_component(void *handle, void *base, void *begin, int64_t 
   append(list, base, begin, size, flags, name);
 }
 
+static void append_mapped(struct item_list *list, mapper_function *mapper, void *base, void *begin, int64_t size, uint64_t type, void *name) {
+  append(list, base, begin, size, type | MAP_EXPANDED, name);
+  list->first_component = list->count;
+  list->inherited = type & (MAP_ALWAYS | MAP_DELETE | MAP_CLOSE | MAP_HOLD);
+  mapper(list, base, begin, size, type, name);
+}
+
+// One of a strided item's, as in package omp. The last is the element.
+struct dimension {
+  uint64_t lower, count, stride;
+};
+
+// Package omp deals with the descriptors that offcc has not repaired, whose lower bounds are not all zero.
+static bool is_repaired(const struct dimension *dimensions, int64_t count) {
+  enum { MOST_DIMENSIONS = 32 };
+  if (count < 1 || count > MOST_DIMENSIONS)
+    return false;
+  for (int64_t i = 0; i < count; i++)
+    if (dimensions[i].lower)
+      return false;
+  return dimensions[count - 1].count == 1;
+}
+
+static void append_elements(struct item_list *list, mapper_function *mapper, char *first, const struct dimension *d, int64_t count,
+                            uint64_t type, void *name) {
+  if (count == 1)
+    return append_mapped(list, mapper, first, first, d->stride, type, name);
+  for (uint64_t i = 0; i < d->count; i++)
+    append_elements(list, mapper, first + i * d->stride, d + 1, count - 1, type, name);
+}
+
 static void flatten(struct item_list *list, const struct clauses *c) {
   list->items = list->inline_items;
   list->count = 0;
@@ -81,14 +112,12 @@ static void flatten(struct item_list *list, const struct clauses *c) {
     uint64_t type = c->types[i];
     void *name = c->names ? c->names[i] : NULL;
     mapper_function *mapper = c->mappers ? (mapper_function *)c->mappers[i] : NULL;
-    if (type & (MAP_PRIVATE | MAP_LITERAL | MAP_ATTACH | MAP_STRIDED))
-      mapper = NULL;
-    append(list, c->bases[i], c->begins[i], c->sizes[i], mapper ? type | MAP_EXPANDED : type, name);
-    if (mapper) {
-      list->first_component = list->count;
-      list->inherited = type & (MAP_ALWAYS | MAP_DELETE | MAP_CLOSE | MAP_HOLD);
-      mapper(list, c->bases[i], c->begins[i], c->sizes[i], type, name);
-    }
+    if (!mapper || type & (MAP_PRIVATE | MAP_LITERAL | MAP_ATTACH) || (type & MAP_STRIDED && !is_repaired(c->begins[i], c->sizes[i])))
+      append(list, c->bases[i], c->begins[i], c->sizes[i], type, name);
+    else if (type & MAP_STRIDED)
+      append_elements(list, mapper, c->bases[i], c->begins[i], c->sizes[i], type & ~MAP_STRIDED, name);
+    else
+      append_mapped(list, mapper, c->bases[i], c->begins[i], c->sizes[i], type, name);
   }
 }
 

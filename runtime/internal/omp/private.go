@@ -115,10 +115,22 @@ func (p *privates) fill(q *core.Queue, s *privateCopy, items []mapping.Item, cap
 	}
 	for i := 0; captures && i < len(items); i++ {
 		if field := &items[i]; field.IsLambdaCapture() && host <= field.Base && uint64(field.Base-host)+hostmem.PointerSize <= it.Size {
-			binary.LittleEndian.PutUint64(bytes[field.Base-host:], uint64(field.Result))
+			binary.LittleEndian.PutUint64(bytes[field.Base-host:], uint64(p.referent(field)))
 		}
 	}
 	return nil
+}
+
+// referent gives the device's address for a lambda's reference. clang makes a scalar that only
+// the lambda names private in a deferred region, so the table does not know it.
+func (p *privates) referent(capture *mapping.Item) backend.DeviceAddr {
+	for i := range p.copies {
+		s := &p.copies[i]
+		if offset := uint64(capture.Begin - s.host()); offset < s.item.Size && s.item.Type.Has(mapping.Implicit) && !s.item.Type.Has(mapping.Attach) {
+			return p.addr + backend.DeviceAddr(s.offset+offset)
+		}
+	}
+	return capture.Result
 }
 
 func (p *privates) destroy(q *core.Queue) error {

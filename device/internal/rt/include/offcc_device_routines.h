@@ -7,12 +7,23 @@ int32_t omp_get_device_num(void) { return __offcc_device_env.device_num; }
 int32_t omp_get_num_devices(void) { return __offcc_device_env.num_devices; }
 int32_t omp_get_initial_device(void) { return __offcc_device_env.num_devices; }
 
+struct indirect_pair {
+  void *host, *device;
+};
+
+// Gives the host's address for the device's address of an `indirect` function.
+void *__offcc_host_function(void *function) {
+  const struct indirect_pair *table = (const void *)__offcc_device_env.indirect_table;
+  for (uint64_t i = 0; i < __offcc_device_env.indirect_count; i++)
+    if (table[i].device == function)
+      return table[i].host;
+  return function;
+}
+
 // Gives the device's address for the host's address of an `indirect` function.
 // Any other address comes back unchanged.
 void *__llvm_omp_indirect_call_lookup(void *function) {
-  const struct {
-    void *host, *device;
-  } *table = (const void *)__offcc_device_env.indirect_table;
+  const struct indirect_pair *table = (const void *)__offcc_device_env.indirect_table;
   uint64_t low = 0, high = __offcc_device_env.indirect_count;
   while (low < high) {
     uint64_t middle = (low + high) / 2;

@@ -1,0 +1,9 @@
+!omp_offload.info = !{!0, !1, !2}
+!0 = !{i32 0, i32 254, i32 153, !"_Z3runIZ4mainEUlvE0_EiT_", i32 2, i32 0, i32 0}
+!1 = !{i32 0, i32 254, i32 153, !"_Z3runIZ4mainEUlvE_EiT_", i32 2, i32 0, i32 1}
+!2 = !{i32 0, i32 254, i32 153, !"_Z3runIZ4mainEUlvE1_EiT_", i32 2, i32 0, i32 2}
+!offcc.launched = !{!3, !4}
+!3 = !{i32 0, i32 254, i32 153, !"_Z3runIZ4mainE3$_0EiT_", i32 2, i32 0, i32 0}
+!4 = !{i32 0, i32 254, i32 153, !"_Z3runIZ4mainE3$_1EiT_", i32 2, i32 0, i32 1}
+!offcc.lambda_lines = !{!5, !5}
+!5 = !{!""}

@@ -1,0 +1,8 @@
+; Every region has its kernel.
+define weak_odr amdgpu_kernel void @__omp_offloading_fe_99__Z3runIZ4mainEUlvE_EiT__l2(ptr %launch) {
+  store i32 0, ptr %launch
+  ret void
+}
+
+!omp_offload.info = !{!0}
+!0 = !{i32 0, i32 254, i32 153, !"_Z3runIZ4mainEUlvE_EiT_", i32 2, i32 0, i32 0}

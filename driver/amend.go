@@ -1,0 +1,191 @@
+package driver
+
+import (
+	_ "embed"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/offcc/offcc/driver/internal/amend"
+	"github.com/offcc/offcc/driver/internal/plan"
+	"github.com/offcc/offcc/driver/internal/scan"
+)
+
+// A hostPass is the host front end's run over a source. Where clang loses part of a
+// directive, it runs again on the source's preprocessed text, with that directive amended.
+type hostPass struct {
+	*compile
+	s      *plan.Scope
+	action *plan.Action
+	// question plans the action, and command is the front end's part of the answer.
+	question *plan.Action
+	command  []string
+	// env is empty until a run has needed the quarantine.
+	env []string
+	// texts are the raw texts of the source, its headers and its flags' macros.
+	texts [][]byte
+	// amended is the preprocessed and amended text, once something has needed it.
+	amended []byte
+	found   amend.Findings
+}
+
+// codeGenerationFaults are what clang prints when it fails after it has accepted the source.
+var codeGenerationFaults = []string{"LLVM IR generation", "error: cannot compile this"}
+
+// wait gives the host's IR, once nothing is missing from it.
+func (h *hostPass) wait() ([]byte, error) {
+	hostIR, err := h.s.Read(h.rawHostIR())
+	if errors.Is(err, fs.ErrNotExist) && !h.Flang {
+		again := *h.action
+		again.Tolerated = nil
+		hostIR, err = h.runQuarantined(&again)
+	}
+	if err != nil || h.Flang {
+		return hostIR, err
+	}
+	if err := h.readTexts(); err != nil || !scan.MayNeedAmending(h.texts) {
+		return hostIR, err
+	}
+	if err := h.preprocess(); err != nil || !h.found.Amended && (!h.found.Crowded || h.env != nil) {
+		return hostIR, err
+	}
+	argv := quietly(h.command)
+	if h.found.Amended {
+		argv = startText(h.s, argv, h.Stem+"-host-amended", h.amended)
+	}
+	again := h.run("the amended host pass of "+h.Input.Path, argv, h.rawHostIR())
+	if h.found.Crowded {
+		return h.runQuarantined(again)
+	}
+	h.s.Start(again)
+	return h.s.Read(h.rawHostIR())
+}
+
+func (h *hostPass) readTexts() error {
+	paths, err := h.hostInputs(h.s)
+	for _, path := range h.withoutCompilers(paths) {
+		text, _ := os.ReadFile(path)
+		h.texts = append(h.texts, text)
+	}
+	for _, flag := range h.FrontEnd {
+		// A macro may be the word after -D, or part of -Wp.
+		for _, macro := range strings.Split(flag, "-D") {
+			if name, value, _ := strings.Cut(macro, "="); value != "" && !strings.HasPrefix(name, "-") {
+				h.texts = append(h.texts, []byte("#define "+name+" "+value+"\n"))
+			}
+		}
+	}
+	return err
+}
+
+// askForCommand sets command, in a form that reads no precompiled header: those suit only the flags that they were made with.
+func (h *hostPass) askForCommand() error {
+	if h.command != nil {
+		return nil
+	}
+	printed, err := h.s.Start(h.question).Answer()
+	if err != nil {
+		return err
+	}
+	answer := parseAnswer(printed)
+	answer.query = h.question
+	argv, err := answer.last("-emit-llvm-bc")
+	if err == nil {
+		h.command, err = h.withoutPrecompiled(h.s, argv)
+	}
+	return err
+}
+
+// preprocess sets amended and found.
+func (h *hostPass) preprocess() error {
+	if h.amended != nil {
+		return nil
+	}
+	if err := h.askForCommand(); err != nil {
+		return err
+	}
+	output := h.Stem + "-host.i"
+	h.s.Start(h.run("the preprocessing of "+h.Input.Path, preprocessing(h.command), output))
+	text, err := h.s.Read(output)
+	if err == nil {
+		h.amended, h.found, err = amend.Directives(text)
+	}
+	return err
+}
+
+// run makes an action of a front end's command, which is left with one output.
+func (h *hostPass) run(name string, argv []string, output string) *plan.Action {
+	argv, _ = cutValue(slices.Clone(argv), "-dependency-file")
+	argv, _ = cutValue(argv, "-serialize-diagnostic-file")
+	setValue(argv, "-o", output)
+	return &plan.Action{Name: name, Argv: argv, Env: h.env, Inputs: argv[len(argv)-1:], After: h.libraries(), Outputs: []string{output}, ResponseFile: true}
+}
+
+// quietly drops what a front end has already printed once.
+func quietly(argv []string) []string {
+	return slices.Insert(slices.DeleteFunc(slices.Clone(argv), func(word string) bool { return word == "-v" || word == "-H" }), 2, "-w")
+}
+
+// preprocessing makes a front end's command stop at text with line markers.
+func preprocessing(argv []string) []string {
+	argv, _ = cutValue(quietly(argv), hostIRFlag)
+	argv[slices.Index(argv, "-emit-llvm-bc")] = "-E"
+	return slices.DeleteFunc(argv, func(word string) bool { return word == "-P" })
+}
+
+// isCXX looks at the end of a front end's command, which is -x, the language and the source.
+func isCXX(argv []string) bool { return strings.HasPrefix(argv[len(argv)-2], "c++") }
+
+// startText writes preprocessed text, and gives a front end's command that reads it in place of the source.
+func startText(s *plan.Scope, argv []string, stem string, text []byte) []string {
+	language, path := "cpp-output", stem+".i"
+	if isCXX(argv) {
+		language, path = "c++-cpp-output", stem+".ii"
+	}
+	startWrite(s, "the writing of "+filepath.Base(path), path, text)
+	// The text has every header already, and no macro may be expanded twice.
+	rest := []string{argv[0], argv[1], "-undef"}
+	for i := 2; i < len(argv)-2; i++ {
+		if slices.Contains([]string{"-include", "-imacros", "-D"}, argv[i]) {
+			i++
+		} else if !strings.HasPrefix(argv[i], "-D") {
+			rest = append(rest, argv[i])
+		}
+	}
+	return append(rest, language, path)
+}
+
+//go:embed quarantine.c.txt
+var quarantineSource []byte
+
+const quarantineLibrary = "liboffcc-quarantine.so"
+
+func (h *hostPass) libraries() []string {
+	if h.env == nil {
+		return nil
+	}
+	return []string{filepath.Join(h.Folder, quarantineLibrary)}
+}
+
+// runQuarantined runs the pass with a library that delays the reuse of freed memory. clang 22 reads a
+// list that it has freed when a region maps ten pointer members of one structure, and no flag or spelling avoids that.
+func (h *hostPass) runQuarantined(action *plan.Action) ([]byte, error) {
+	if h.env == nil {
+		// LD_PRELOAD can't hold a path with a space.
+		h.env = []string{prependTo("LD_LIBRARY_PATH", h.Folder), prependTo("LD_PRELOAD", quarantineLibrary)}
+		library := h.libraries()[0]
+		h.s.Start(&plan.Action{Name: "the build of the quarantine for the host pass of " + h.Input.Path, Stdin: quarantineSource, Outputs: []string{library},
+			Argv: []string{h.Compiler[0], "-O2", "-fPIC", "-shared", "-nostdlib", "-fuse-ld=lld", "-x", "c", "-", "-o", library}})
+	}
+	action.Env, action.After = h.env, h.libraries()
+	h.s.Start(action)
+	return h.s.Read(h.rawHostIR())
+}
+
+// prependTo sets a variable to its list with one more path in front.
+func prependTo(variable, path string) string {
+	return variable + "=" + strings.TrimSuffix(path+":"+os.Getenv(variable), ":")
+}

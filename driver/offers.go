@@ -1,0 +1,144 @@
+package driver
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"strings"
+
+	"github.com/offcc/offcc/device"
+	"github.com/offcc/offcc/driver/internal/amend"
+	"github.com/offcc/offcc/driver/internal/plan"
+)
+
+// A device pass makes a kernel of each region that the host's IR lists, and finds it by the
+// mangled name of its function and its line. But clang numbers lambdas and unnamed types
+// in the order in which it meets them while it writes code, which differs between the passes.
+//
+// So the device pass is made to name them after their places in the source. That can't be done to
+// the host's code, whose symbols it would change and at times confuse. A twin of the host pass runs
+// instead, only to say what each region is then called, and the device pass is offered those names.
+
+// A naming is how far a device pass departs from the host's names.
+type naming int
+
+const (
+	hostNames naming = iota
+	// numberedLambdas are counted by the parser.
+	numberedLambdas
+	// amendedNames also has the edits of amend.Names.
+	amendedNames
+)
+
+// A view is how the device passes are to see a source.
+type view struct {
+	// offers lists the regions. If it is empty, the host's IR does.
+	offers string
+	naming naming
+	// amended asks for the edits of amend.Directives, and unit is that of amend.Names.
+	amended bool
+	unit    string
+	// conditional says that a device may see other lambdas than the host, so that both must record their lines.
+	conditional bool
+}
+
+// numberingFlags have the parser number lambdas. SYCL needs that, and its host mode does nothing else but define a macro.
+var numberingFlags = []string{"-fsycl-is-host", "-USYCL_LANGUAGE_VERSION"}
+
+// deviceView finds the least departure that gives each region a name that both passes agree on.
+func (h *hostPass) deviceView(hostIR []byte) (view, error) {
+	v := view{amended: h.found.Amended}
+	if h.Flang {
+		return v, nil
+	}
+	mentions := func(word string) bool {
+		return slices.ContainsFunc(h.texts, func(text []byte) bool { return bytes.Contains(text, []byte(word)) })
+	}
+	conditional := slices.ContainsFunc(device.Macros(), mentions)
+	if conditional && !v.amended && (mentions("nowait(") || mentions("nowait (")) {
+		// The host may not have seen the directive.
+		v.amended = true
+	}
+	v.conditional = conditional && device.HasLambdaRegions(hostIR)
+	switch {
+	case h.found.SharedLine:
+		v.naming = amendedNames
+	case v.conditional || device.HasUnsettledNames(hostIR):
+		v.naming = numberedLambdas
+	case !device.NeedsOffers(hostIR):
+		return v, nil
+	}
+	for ; ; v.naming++ {
+		job := &device.Offer{Source: h.Input.Path, Host: h.rawHostIR(), Output: fmt.Sprintf("%s-offers%d.bc", h.Stem, v.naming), Conditional: v.conditional, Last: v.naming == amendedNames}
+		if err := h.startTwin(&v, job); err != nil {
+			return v, err
+		}
+		h.s.Start(h.workerFor(hostSide).action("the list of the regions of "+h.Input.Path, task{Job: device.Job{Offer: job}}, []string{job.Host, job.Twin}, job.Output))
+		if offers, err := h.s.Read(job.Output); err != nil || len(offers) > 0 {
+			if v.offers = job.Output; errors.Is(err, plan.ErrUnknown) {
+				err = nil
+			}
+			return v, err
+		}
+	}
+}
+
+// startTwin sets the job's Twin.
+func (h *hostPass) startTwin(v *view, job *device.Offer) error {
+	if job.Twin = job.Host; v.naming == hostNames {
+		return nil
+	}
+	if err := h.askForCommand(); err != nil {
+		return err
+	}
+	if v.naming == amendedNames {
+		if err := h.preprocess(); err != nil {
+			return err
+		}
+		v.unit = unitName(h.SourceName, h.amended)
+	}
+	stem := fmt.Sprintf("%s-twin%d", h.Stem, v.naming)
+	argv := slices.DeleteFunc(quietly(h.command), func(word string) bool { return word == "-clear-ast-before-backend" })
+	job.Twin = stem + ".bc"
+	h.s.Start(h.run("the twin of the host pass of "+h.Input.Path, v.command(h.s, argv, stem, h.amended), job.Twin))
+	return nil
+}
+
+// unitName leaves out the line markers, whose paths differ between checkouts.
+func unitName(source string, text []byte) string {
+	sum := crc32.ChecksumIEEE([]byte(source))
+	for line := range bytes.Lines(text) {
+		if line[0] != '#' {
+			sum = crc32.Update(sum, crc32.IEEETable, line)
+		}
+	}
+	return fmt.Sprintf("%08x", sum)
+}
+
+func (v view) needsText() bool { return v.amended || v.naming == amendedNames }
+
+const debugInfoFlag = "-debug-info-kind="
+
+// addsLines says whether command gives debug information to a front end that was to have none.
+func (v view) addsLines(argv []string) bool {
+	return v.conditional && !slices.ContainsFunc(argv, func(word string) bool { return strings.HasPrefix(word, debugInfoFlag) })
+}
+
+// command adapts a front end's command to the view. text has its directives amended, if the view needs it.
+func (v view) command(s *plan.Scope, argv []string, stem string, text []byte) []string {
+	if v.naming != hostNames && isCXX(argv) {
+		argv = slices.Insert(slices.Clone(argv), 2, numberingFlags...)
+	}
+	if v.addsLines(argv) {
+		argv = slices.Insert(slices.Clone(argv), 2, debugInfoFlag+"line-tables-only")
+	}
+	if v.naming == amendedNames {
+		text = amend.Names(text, v.unit, isCXX(argv))
+	}
+	if !v.needsText() || text == nil {
+		return argv
+	}
+	return startText(s, quietly(argv), stem, text)
+}
