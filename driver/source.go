@@ -119,6 +119,9 @@ func (c *compile) startHostPass(s *plan.Scope) (*hostPass, error) {
 	flags := slices.Concat(hostFlags, c.verboseFlags(), c.ruleFlags(c.hostRule()), c.DumpDir, []string{"-c", "-emit-llvm"})
 	if !c.Flang || c.EmitLLVM || c.CountLines {
 		flags = append(flags, c.unoptimised()...)
+	} else {
+		// flang's own optimiser runs. LLVM's waits for the back end, since the repairs need the IR as flang wrote it.
+		flags = append(flags, "-mllvm", "-opt-bisect-limit=0", "-mllvm", "-opt-bisect-verbose=false")
 	}
 	if !c.Flang {
 		// hostPass.wait deals with a crash.

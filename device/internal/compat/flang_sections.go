@@ -32,7 +32,11 @@ var FlangSections = pass.Pass{Name: "repair-flang-sections", Run: func(u *pass.U
 }}
 
 // A mapItem is an item of a directive, as flang has spelled it.
-type mapItem struct{ text, place string }
+type mapItem struct {
+	text, place string
+	// optimised says that LLVM has rewritten the address arithmetic.
+	optimised bool
+}
 
 // itemAt gives the item that starts at an address, or the zero item.
 func itemAt(m llvm.Module, address llvm.Value) mapItem {
@@ -56,7 +60,9 @@ func itemAt(m llvm.Module, address llvm.Value) mapItem {
 			text, _ := ir.Strip(names.Initializer().Element(i)).Initializer().Bytes()
 			if parts := strings.Split(text, ";"); len(parts) > 6 && parts[len(parts)-5] != "unknown" {
 				file := strings.Join(parts[1:len(parts)-5], ";")
-				return mapItem{parts[len(parts)-5], file + ":" + parts[len(parts)-4]}
+				slot := store.Operand(1)
+				optimised := slot.Opcode() != llvm.GEP || slot.IndexedType().Kind() != llvm.ArrayKind
+				return mapItem{parts[len(parts)-5], file + ":" + parts[len(parts)-4], optimised}
 			}
 		}
 	}
@@ -155,6 +161,9 @@ func (item mapItem) repair(address llvm.Value) bool {
 		return slices.ContainsFunc(distances[d:], func(v llvm.Value) bool { return v == 0 || !v.IsInt(0) })
 	}
 	scalar := slices.IndexFunc(subscripts, func(s subscript) bool { return s.scalar })
+	if item.optimised {
+		return scalar < 0 || scalar == len(subscripts)-1
+	}
 	isWrong, mayBeText := scalar >= 0 && movesFrom(scalar+1), address.IndexedType() == llvm.Int(8) && movesFrom(0)
 	if !isWrong && !mayBeText {
 		return true

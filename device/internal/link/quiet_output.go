@@ -1,11 +1,14 @@
 package link
 
 import (
+	"strings"
+
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/pass"
 )
 
 // QuietenOutput spares a call of printf or its kin the wait for the host, where nothing uses the result.
+// With a plain format it also spares the kernel the registers and stack that the rarer conversions take.
 var QuietenOutput = pass.Pass{Name: "quieten-output", When: pass.OnGPU, Run: func(u *pass.Unit) error {
 	for _, name := range outputFunctions {
 		fn := u.Module.Function(name)
@@ -14,9 +17,14 @@ var QuietenOutput = pass.Pass{Name: "quieten-output", When: pass.OnGPU, Run: fun
 			continue
 		}
 		for _, call := range ir.CallsOf(fn) {
-			if !call.IsUsed() {
-				call.SetCallee(u.Module.Declare("__offcc_quiet_"+name, fn.ValueType()))
+			if call.IsUsed() {
+				continue
 			}
+			prefix := "__offcc_quiet_"
+			if strings.Contains(name, "printf") && ir.HasPlainFormat(call) {
+				prefix += "plain_"
+			}
+			call.SetCallee(u.Module.Declare(prefix+name, fn.ValueType()))
 		}
 	}
 	return nil

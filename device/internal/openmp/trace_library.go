@@ -14,7 +14,7 @@ func (f *frame) followLibraryCall(c carrier, call llvm.Value) {
 	switch use := f.usageOf(call.CalleeName()); {
 	case use == onlyReads, use == keepsFirst && first != c.value, use == loopsTasks && last == llvm.Null(last.Type()):
 		f.access(local, &f.read)
-	case use == prints && mayStoreCount(call):
+	case use == prints && ir.MayStoreCount(call):
 		f.access(local, &f.written)
 	case use == prints:
 		f.access(local, &f.read)

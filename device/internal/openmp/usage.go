@@ -205,7 +205,7 @@ func (p *program) usageOf(name string) usage {
 }
 
 func usageNamed(name string) usage {
-	switch use, listed := usages[strings.TrimPrefix(name, "__offcc_quiet_")]; {
+	switch use, listed := usages[strings.TrimPrefix(strings.TrimPrefix(name, "__offcc_quiet_"), "plain_")]; {
 	case listed:
 		return use
 	case isLockRoutine(name):

@@ -56,7 +56,7 @@ static inline int read_star(const char **at) {
 #define is_among(c, set) is_one_of(c, set, sizeof set - 1)
 
 // Moves to the conversion that follows c->end, if there is one.
-[[gnu::noinline]] static bool next_conversion(struct conversion *c) {
+[[gnu::always_inline]] static inline bool read_conversion(struct conversion *c) {
   const char *at = c->end;
   for (; *at != '%'; at++)
     if (!*at)
@@ -90,6 +90,8 @@ static inline int read_star(const char **at) {
     c->value = NO_ARGUMENT;
   return true;
 }
+
+[[gnu::noinline]] static bool next_conversion(struct conversion *c) { return read_conversion(c); }
 
 // A long double is the host's, and here only bits.
 typedef unsigned __int128 argument;

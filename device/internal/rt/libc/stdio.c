@@ -22,6 +22,9 @@ static void put_wide_string(struct record *r, const uint32_t *text, size_t limit
     __offcc_output_string(r, nullptr, 0);
 }
 
+// A negative precision is none.
+static size_t limit_of(uint32_t precision) { return precision > INT32_MAX ? SIZE_MAX : precision; }
+
 // A count is a %n, with the place for its result.
 struct count {
   const char *start, *end; // null if there is none
@@ -53,7 +56,7 @@ static struct count put_arguments(struct record *r, struct arguments *all, const
       first = (struct count){c.start, c.end, pointer, c.length};
     if (c.verb == 'n' || !is_sent)
       continue;
-    size_t limit = precision > INT32_MAX ? SIZE_MAX : precision;
+    size_t limit = limit_of(precision);
     if (c.verb == 'S' || (c.verb == 's' && c.length)) {
       put_wide_string(r, pointer, limit);
     } else if (c.verb == 's') {
@@ -103,6 +106,31 @@ static void store_count(struct count count, int value) {
   return result;
 }
 
+// The same for most calls, in far fewer registers: the result is unused, and the format
+// has no %n, position, wide string or long double.
+[[gnu::noinline]] static void print_plain(FILE *stream, const char *format, va_list list) {
+  for (struct record r = record_start(OFFCC_RECORD_PRINTF); record_continues(&r);) {
+    if (!record_wants_fields(&r))
+      continue;
+    put_word(&r, (uintptr_t)stream);
+    __offcc_output_string(&r, format, SIZE_MAX);
+    va_list rest;
+    va_copy(rest, list);
+    for (struct conversion c = {.end = format}; read_conversion(&c);) {
+      if (c.width != NO_ARGUMENT)
+        put_word(&r, va_arg(rest, int));
+      uint32_t precision = c.stated_precision;
+      if (c.precision != NO_ARGUMENT)
+        put_word(&r, precision = va_arg(rest, int));
+      if (c.verb == 's')
+        __offcc_output_string(&r, va_arg(rest, const char *), limit_of(precision));
+      else if (c.value != NO_ARGUMENT)
+        put_word(&r, c.size == ARGUMENT_INT ? va_arg(rest, uint32_t) : va_arg(rest, uint64_t));
+    }
+    va_end(rest);
+  }
+}
+
 // Gives the number of bytes written.
 [[gnu::noinline]] static int64_t print_text(FILE *stream, const char *text, size_t size, bool newline, bool asks) {
   struct record r = record_asking(OFFCC_RECORD_TEXT, asks);
@@ -139,24 +167,29 @@ static int flush(FILE *stream, bool asks) {
     __VA_ARGS__;                                                               \
   }
 
-#define PRINT_VARIADIC(stream)                                                 \
-  va_list list;                                                                \
-  va_start(list, format);                                                      \
-  int result = print_formatted(stream, format, list, asks);                    \
-  va_end(list);                                                                \
-  return result
+// Those with a format have a third form, for a plain one.
+#define FORMATTED(name, parameters, stream, start, finish)                     \
+  TWINS(int, name, parameters, start; int result = print_formatted(stream, format, list, asks); finish; return result) \
+  int __offcc_quiet_plain_##name parameters {                                  \
+    start;                                                                     \
+    print_plain(stream, format, list);                                         \
+    finish;                                                                    \
+    return 0;                                                                  \
+  }
+#define VARIADIC(name, parameters, stream) FORMATTED(name, parameters, stream, va_list list; va_start(list, format), va_end(list))
+#define WITH_LIST(name, parameters, stream) FORMATTED(name, parameters, stream, , )
 
-TWINS(int, printf, (const char *format, ...), PRINT_VARIADIC(STANDARD_OUTPUT))
-TWINS(int, fprintf, (FILE *stream, const char *format, ...), PRINT_VARIADIC(stream))
+VARIADIC(printf, (const char *format, ...), STANDARD_OUTPUT)
+VARIADIC(fprintf, (FILE *stream, const char *format, ...), stream)
 // clang turns printf into vprintf on NVPTX, where a va_list is a plain pointer.
-TWINS(int, vprintf, (const char *format, va_list list), return print_formatted(STANDARD_OUTPUT, format, list, asks))
-TWINS(int, vfprintf, (FILE *stream, const char *format, va_list list), return print_formatted(stream, format, list, asks))
+WITH_LIST(vprintf, (const char *format, va_list list), STANDARD_OUTPUT)
+WITH_LIST(vfprintf, (FILE *stream, const char *format, va_list list), stream)
 
 // glibc's names under _FORTIFY_SOURCE.
-TWINS(int, __printf_chk, (int, const char *format, ...), PRINT_VARIADIC(STANDARD_OUTPUT))
-TWINS(int, __fprintf_chk, (FILE *stream, int, const char *format, ...), PRINT_VARIADIC(stream))
-TWINS(int, __vprintf_chk, (int, const char *format, va_list list), return print_formatted(STANDARD_OUTPUT, format, list, asks))
-TWINS(int, __vfprintf_chk, (FILE *stream, int, const char *format, va_list list), return print_formatted(stream, format, list, asks))
+VARIADIC(__printf_chk, (int, const char *format, ...), STANDARD_OUTPUT)
+VARIADIC(__fprintf_chk, (FILE *stream, int, const char *format, ...), stream)
+WITH_LIST(__vprintf_chk, (int, const char *format, va_list list), STANDARD_OUTPUT)
+WITH_LIST(__vfprintf_chk, (FILE *stream, int, const char *format, va_list list), stream)
 
 // For success, puts and fputs give what glibc does.
 TWINS(int, puts, (const char *text), int64_t size = strlen(text);

@@ -13,7 +13,8 @@ define void @update(ptr %descriptor, i64 %e1, i64 %l2, i64 %l3) {
   %elements = mul i64 %columns, %e1
   %sum = add i64 %elements, 0
   %array_offset = getelementptr inbounds i32, ptr %base, i64 %sum
-  store ptr %array_offset, ptr %.offload_ptrs
+  %slot = getelementptr [1 x ptr], ptr %.offload_ptrs, i32 0, i32 0
+  store ptr %array_offset, ptr %slot
   call void @__tgt_target_data_update_mapper(ptr %.offload_ptrs, ptr @.offload_mapnames)
   ret void
 }

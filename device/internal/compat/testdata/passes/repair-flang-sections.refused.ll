@@ -8,7 +8,8 @@ declare void @__tgt_target_data_update_mapper(ptr, ptr)
 define void @update(ptr %a) {
   %.offload_ptrs = alloca [1 x ptr]
   %array_offset = getelementptr inbounds i32, ptr %a, i64 12
-  store ptr %array_offset, ptr %.offload_ptrs
+  %slot = getelementptr [1 x ptr], ptr %.offload_ptrs, i32 0, i32 0
+  store ptr %array_offset, ptr %slot
   call void @__tgt_target_data_update_mapper(ptr %.offload_ptrs, ptr @.offload_mapnames)
   ret void
 }
