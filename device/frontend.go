@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/compat"
 	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/openmp"
 	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/internal/ir/llvm"
@@ -27,6 +29,8 @@ type Rename struct {
 	AddedLines bool `json:",omitempty"`
 	// Files are those that may hold a region, the source itself first.
 	Files []SourceFile
+	// Preprocess is the command that prints the source's text. It is run for the few regions whose IR leaves their meaning open.
+	Preprocess []string `json:",omitempty"`
 	// Text asks for printed IR rather than bitcode.
 	Text bool `json:",omitempty"`
 }
@@ -64,6 +68,7 @@ func (job *Rename) do(o PassOptions, warnings io.Writer) error {
 			return err
 		}
 	}
+	*pass.State[openmp.Compile](u) = job.compile()
 	err = pass.Run(u, frontEndPasses(job.Host == job.Input, job.Text), o.forRun())
 	for _, warning := range source.Warnings {
 		_, _ = fmt.Fprintf(warnings, "offcc: warning: %s\n", strings.ReplaceAll(warning, "\n", "\noffcc: "))
@@ -75,6 +80,20 @@ func (job *Rename) do(o PassOptions, warnings io.Writer) error {
 		u.Module.SetName(job.Files[0].Name)
 	}
 	return writeIR(u.Module, job.Output, job.Text)
+}
+
+func (job *Rename) compile() openmp.Compile {
+	c := openmp.Compile{ReadHost: func() (llvm.Module, error) { return parseFile(job.Host, llvm.Parse) }}
+	if len(job.Preprocess) > 0 {
+		c.Preprocess = func() ([]byte, error) {
+			text, err := exec.Command(job.Preprocess[0], job.Preprocess[1:]...).Output()
+			if err != nil {
+				err = fmt.Errorf("preprocessing the source again, to read its target directives: %w", err)
+			}
+			return text, err
+		}
+	}
+	return c
 }
 
 // Extract writes the containers that are embedded in a file of bitcode.

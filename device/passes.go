@@ -16,9 +16,9 @@ import (
 // for the user to keep, so it gets nothing that only serves this compile.
 func frontEndPasses(host, printed bool) []pass.Pass {
 	if !host {
-		return []pass.Pass{compat.MatchKernels, compat.CompareKernels, compat.KernelNames, compat.VariableOrder}
+		return []pass.Pass{compat.MatchKernels, compat.CompareKernels, openmp.ShareCaptures, compat.KernelNames, compat.VariableOrder}
 	}
-	passes := []pass.Pass{compat.RepeatedRegions, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates, compat.DeferredItems, compat.SimdSchedules, compat.FlangSections}
+	passes := []pass.Pass{compat.RepeatedRegions, openmp.ShareCaptures, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates, compat.DeferredItems, compat.SimdSchedules, compat.FlangSections}
 	if !printed {
 		passes = append(passes, compat.SpareOpenMPOpt)
 	}
@@ -41,6 +41,7 @@ func hostPasses() []pass.Pass {
 		compat.SimdSchedules,
 		compat.FlangSections,
 		compat.DeferredItems,
+		openmp.ShareCaptures,
 		split.AddHandles,
 	}
 }
@@ -57,6 +58,7 @@ func splitPasses() []pass.Pass {
 		compat.OwnKernels,
 
 		// With none to take, derive it from the host's code.
+		openmp.ShareCaptures,
 		split.KeepConstructors,
 		split.MakeKernels,
 		split.ExportVariables,
@@ -106,7 +108,9 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			compat.StaticGuards,
 			openmp.SettleAllocas,
 			compat.FlangArguments,
+			compat.ClassArguments,
 			openmp.Unglobalise,
+			openmp.ShareInLeague,
 			compat.SimdSchedules,
 			compat.ReductionAlignment,
 

@@ -176,6 +176,10 @@ func withoutDatabase(flags []string) (rest []string, found bool) {
 // startNaming takes the files' inode numbers out of the kernel names in the IR of one side.
 func (c *compile) startNaming(s *plan.Scope, side string, rename *device.Rename) {
 	rename.Host = c.rawHostIR()
+	if !c.Flang {
+		flags, _ := withoutDatabase(c.FrontEnd)
+		rename.Preprocess = append(c.argv(flags, []string{"-E", "-w", "-MD", "-MF", os.DevNull}), c.sourceArgs()...)
+	}
 	name := fmt.Sprintf("the naming of the kernels in the %s IR of %s", side, c.Input.Path)
 	s.Start(c.workerFor(side).action(name, task{Job: device.Job{Rename: rename}}, []string{rename.Input, rename.Host}, rename.Output))
 }

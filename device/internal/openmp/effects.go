@@ -12,11 +12,13 @@ import (
 // scopes has the widest synchronisation that may happen while each function runs.
 type scopes map[*function]scope
 
-func (p *program) findScopes() scopes {
+func (p *program) findScopes() scopes { return p.findScopesBy(p.scopeOf) }
+
+func (p *program) findScopesBy(scopeOf func(llvm.Value) scope) scopes {
 	own, found := scopes{}, scopes{}
 	for _, f := range p.order {
 		for _, inst := range f.Function.Instructions() {
-			own[f] = max(own[f], p.scopeOf(inst))
+			own[f] = max(own[f], scopeOf(inst))
 		}
 	}
 	for _, least := range []scope{teamScope, deviceScope, atomicUpdate} {

@@ -76,7 +76,7 @@ func (f *function) canGuard() bool {
 // A guard rewrites one function.
 type guard struct {
 	*program
-	fn       llvm.Value
+	fn llvm.Value
 	// debugged is for unoptimised code with debug information. There the leader runs
 	// all that it can alone, so that a breakpoint in a sequential line stops only the leader.
 	debugged bool

@@ -42,7 +42,7 @@ type move struct {
 	to    home
 }
 
-func (p *program) shareLocals(*pass.Unit) error {
+func (p *program) shareLocals(u *pass.Unit) error {
 	// Moving a local hides it from the traces of the others, so all are placed first.
 	during := p.findScopes()
 	var moves []move
@@ -67,9 +67,14 @@ func (p *program) shareLocals(*pass.Unit) error {
 	slices.SortStableFunc(moves, func(a, b move) int {
 		return cmp.Or(cmp.Compare(b.to, a.to), cmp.Compare(sizeOrMax(a.local), sizeOrMax(b.local)))
 	})
+	heapBytes := map[*kernel]uint64{}
 	for _, mv := range moves {
 		size := sizeOrMax(mv.local)
 		if mv.to == onHeap || mv.to == inShared && !mv.owner.hasRoom(size) {
+			for _, k := range mv.owner.kernels {
+				heapBytes[k] += p.heapShare(mv)
+				u.Manifest.ThreadHeapBytes = max(u.Manifest.ThreadHeapBytes, heapBytes[k])
+			}
 			moveToHeap(mv.local)
 			continue
 		}
@@ -82,6 +87,20 @@ func (p *program) shareLocals(*pass.Unit) error {
 		moveToShared(mv.local, size)
 	}
 	return nil
+}
+
+// heapShare estimates what a local on the heap takes for each resident thread. A block has a header, and its slot may be a quarter larger.
+func (p *program) heapShare(mv move) uint64 {
+	const unknownSize = 256
+	size, fixed := ir.AllocaSize(mv.local)
+	if !fixed {
+		size = unknownSize
+	}
+	size = (size + 2*heapAlign) * 5 / 4
+	if mv.owner.context&anyPlace&^(inMainThread|inSerialTeam) == 0 {
+		return size/uint64(p.target.WavefrontSize) + 1
+	}
+	return size
 }
 
 func (p *program) homeOf(f *function, local llvm.Value, during scopes) home {

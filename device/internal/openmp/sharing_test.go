@@ -11,6 +11,7 @@ import (
 	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/device/internal/pass/passtest"
 	"github.com/offcc/offcc/device/internal/vendors"
+	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
@@ -41,6 +42,7 @@ declare i32 @__kmpc_target_init(ptr, ptr)
 declare void @__kmpc_parallel_60(ptr, i32, i32, i32, i32, ptr, ptr, ptr, i64, i32)
 declare void @__kmpc_barrier()
 declare void @__kmpc_critical()
+declare void @__atomic_load(i64, ptr, ptr, i32)
 declare void @omp_set_lock(ptr)
 declare ptr @strchr(ptr, i32)
 declare ptr @strcpy(ptr, ptr)
@@ -74,6 +76,8 @@ const (
 	publish = "store ptr %x, ptr @global"
 	born    = "call void @llvm.lifetime.start.p0(ptr %x); "
 	dies    = "call void @llvm.lifetime.end.p0(ptr %x)"
+	// selfPointing has a %field of %x point to its start.
+	selfPointing = "%field = getelementptr i8, ptr %x, i64 8; store ptr %x, ptr %field; "
 	// described makes %a a descriptor of %x, and listed saves that as FORALL does.
 	described = "store ptr %x, ptr %a; "
 	listed    = described + "%l = call ptr @_FortranACreateDescriptorStack(); call void @_FortranAPushDescriptor(ptr %l, ptr %a); "
@@ -97,6 +101,16 @@ func chain(depth int) string {
 	for i := range depth {
 		text += fmt.Sprintf("%%p%d = alloca ptr; store ptr %s, ptr %%p%[1]d; ", i, last)
 		last = fmt.Sprintf("%%p%d", i)
+	}
+	return text
+}
+
+// unchain loads %x back from a chain, as %q0.
+func unchain(depth int) string {
+	text, last := "", fmt.Sprintf("%%p%d", depth-1)
+	for i := depth - 1; i >= 0; i-- {
+		text += fmt.Sprintf("%%q%d = load ptr, ptr %s; ", i, last)
+		last = fmt.Sprintf("%%q%d", i)
 	}
 	return text
 }
@@ -150,6 +164,12 @@ var sharedCases = []sharingCase{
 	{name: "returned for a task's reduction", code: "%p = call ptr @__kmpc_task_reduction_get_th_data(i32 0, ptr null, ptr %x); store ptr %p, ptr @global"},
 	{name: "passed as a variadic argument", code: "call void (...) @f(ptr %x)", functions: "define void @f(...) {; ret void; }"},
 	{name: "deeper than the trace goes", code: chain(12) + "store ptr %p11, ptr @global"},
+	{name: "deep, and read back", code: chain(12) + unchain(12) + "store ptr %q0, ptr @global"},
+	{name: "read from itself", code: selfPointing + "%q = load ptr, ptr %field; store ptr %q, ptr @global"},
+	{name: "read from itself twice", code: "store ptr %x, ptr %x; %p = load ptr, ptr %x; %q = load ptr, ptr %p; %r = load i64, ptr %q; store i64 %r, ptr @global"},
+	{name: "copied from itself", code: selfPointing + "call void @llvm.memcpy.p0.p0.i64(ptr @global, ptr %x, i64 16, i1 false)"},
+	{name: "spelt out", code: "%n = ptrtoint ptr %x to i64; %d = lshr i64 %n, %i; %p = getelementptr i8, ptr @global, i64 %d; %c = load i8, ptr %p; store i8 %c, ptr @global"},
+	{name: "loaded atomically by a library", code: "store ptr %x, ptr %a; call void @__atomic_load(i64 16, ptr %a, ptr @global, i32 0)"},
 	{name: "copied", code: "store ptr %x, ptr %a; call void @llvm.memcpy.p0.p0.i64(ptr @global, ptr %a, i64 %i, i1 false)"},
 	{name: "stored through a pointer from a structure",
 		code: "store { ptr, i64 } { ptr @global, i64 0 }, ptr %a; %p = load ptr, ptr %a; store ptr %x, ptr %p"},
@@ -168,6 +188,11 @@ var privateCases = []sharingCase{
 	{name: "only read", code: "%n = load i32, ptr %x; store i32 %n, ptr @global"},
 	{name: "stored with no synchronisation", code: publish, sync: " "},
 	{name: "behind a few pointers", code: chain(5)},
+	{name: "behind many pointers", code: chain(12)},
+	{name: "pointing into itself", code: selfPointing + "%q = load ptr, ptr %field; %n = load i32, ptr %q; store i32 %n, ptr @global"},
+	{name: "linked to itself", code: "%next = getelementptr i8, ptr %x, i64 8; store ptr %x, ptr %next; %p = load ptr, ptr %next; " +
+		"%after = getelementptr i8, ptr %p, i64 8; %q = load ptr, ptr %after; %n = load i32, ptr %q; store i32 %n, ptr @global"},
+	{name: "searched by halves", code: "%n = ptrtoint ptr %x to i64; %m = ptrtoint ptr %a to i64; %d = sub i64 %n, %m; %h = ashr i64 %d, 1; %c = icmp eq i64 %h, 0"},
 	{name: "compared", code: "%n = ptrtoint ptr %x to i64; %c = icmp eq i64 %n, %i; store i1 %c, ptr @global"},
 	{name: "made an index", code: "%n = ptrtoint ptr %x to i64; %d = sub i64 %n, %i; %p = getelementptr i8, ptr @global, i64 %d; store ptr %p, ptr @global"},
 	{name: "beside an array", code: "store ptr %x, ptr %a; %p = getelementptr { ptr, [4 x i64] }, ptr %a, i32 0, i32 1, i64 %i; " +
@@ -227,7 +252,7 @@ func staysOnStack(t *testing.T, c sharingCase) bool {
 	if err != nil {
 		t.Fatal(err)
 	}
-	u := &pass.Unit{Module: m, Target: traits, Kernels: []llvm.Value{m.Function("kernel")}}
+	u := &pass.Unit{Module: m, Target: traits, Manifest: &offload.Manifest{}, Kernels: []llvm.Value{m.Function("kernel")}}
 	if err := pass.Run(u, []pass.Pass{openmp.ShareLocals}, pass.Options{VerifyEach: true}); err != nil {
 		t.Fatal(err)
 	}

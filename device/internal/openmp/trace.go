@@ -43,9 +43,25 @@ type origin struct {
 	byRegion bool
 	// reducing says that the use is a reduction's, of its original variable.
 	reducing bool
+	// isDistance says that the value is the difference of two pointers, and isPiece that it is some of an address's bits.
+	isDistance, isPiece bool
 }
 
 func (c carrier) at(value llvm.Value, p path) carrier { return carrier{value, p, c.origin} }
+
+// computed gives the carrier that an arithmetic instruction makes of this one.
+func (c carrier) computed(inst llvm.Value) carrier {
+	result := c.at(inst, c.moved(ir.AnyOffset))
+	switch x, y := inst.Operand(0), inst.Operand(1); inst.Opcode() {
+	case llvm.Sub:
+		result.isDistance = c.isDistance || x.Opcode() == llvm.PtrToInt && y.Opcode() == llvm.PtrToInt
+	case llvm.LShr, llvm.AShr, llvm.UDiv, llvm.SDiv:
+		result.isPiece = !c.isDistance
+	case llvm.And:
+		result.isPiece = c.isPiece || !c.isDistance && !x.IsConstant() && !y.IsConstant()
+	}
+	return result
+}
 
 // trace follows a local's address through variables, structures, integers, calls and
 // the arguments of regions. It ignores the order of instructions. Any use that
@@ -170,9 +186,7 @@ func (f *frame) holding(c carrier) path {
 	if isAggregate(c.value) {
 		return c.path
 	}
-	p, ok := c.stored(f.sizeOf(c.value))
-	f.lost = f.lost || !ok
-	return p
+	return c.stored(f.sizeOf(c.value))
 }
 
 // held gives the path from a value that lies at the start of memory, if the value is a carrier.
@@ -188,22 +202,34 @@ func (f *frame) held(memory path, v llvm.Value) (path, bool) {
 
 // follow goes forward from a carrier to all that uses it.
 func (f *frame) follow(c carrier) {
+	if c.orNone {
+		c.orNone = false
+		f.follow(c.at(c.value, path{}))
+	}
+	// An object that leads to its own address would have paths without end.
+	if c.value == f.entry.value {
+		c.path = c.folded(f.entry.depth + 1)
+	}
 	if !f.visit(f.seen, &c) {
 		return
 	}
 	for _, user := range c.value.Users() {
 		switch op := user.Opcode(); {
 		case op == llvm.ICmp, op == llvm.FCmp, op == llvm.Br, op == llvm.Switch, op == llvm.Alloca:
+			// An address can be put together again from tests of its pieces, or by looking them up.
+			f.lost = f.lost || c.isPiece && c.depth == 0
 		case op == llvm.GEP:
 			// An address is of its base's object, whatever the indices are made from.
 			if user.Operand(0) == c.value {
 				f.follow(c.at(user, c.moved(ir.OffsetOf(f.module, user).Negated())))
+			} else if c.isPiece && c.depth == 0 {
+				f.lost = true
 			}
 		case user.IsCast(), op == llvm.Phi, op == llvm.Select, op == llvm.Freeze,
 			op == llvm.InsertElement, op == llvm.ExtractElement, op == llvm.ShuffleVector, op == llvm.InsertValue && user.Operand(0) == c.value:
 			f.follow(c.at(user, c.path))
 		case user.IsBinary():
-			f.follow(c.at(user, c.moved(ir.AnyOffset)))
+			f.follow(c.computed(user))
 		case op == llvm.InsertValue:
 			f.follow(c.at(user, f.holding(c).moved(ir.FieldOffset(f.module, user))))
 		case op == llvm.ExtractValue:
@@ -248,7 +274,8 @@ func (f *frame) followStore(c carrier, stored, place llvm.Value) {
 	if place == c.value {
 		f.access(c, &f.written)
 		// Whatever else is stored here is another name for the memory that holds the address.
-		if p, ok := f.held(c.path, stored); ok && c.depth > 1 {
+		if p, ok := f.held(c.path, stored); ok && c.isIndirect() {
+			p.orNone = false
 			f.root(c.at(stored, p))
 		}
 	}
@@ -267,6 +294,10 @@ func (f *frame) access(c carrier, kind *bool) {
 
 // root goes back from a carrier to the objects that it may point into, and follows those.
 func (f *frame) root(c carrier) {
+	if c.orNone {
+		c.orNone = false
+		f.root(c.at(c.value, path{}))
+	}
 	if !f.visit(f.rooted, &c) {
 		return
 	}

@@ -29,13 +29,21 @@ func (f *frame) followCall(c carrier, call llvm.Value) {
 		if args[parallelArgs] == c.value {
 			f.enterRegion(c, ir.Strip(args[parallelOutlined]))
 		}
+	case name == forkTeams, name == forkThreads:
+		for i, arg := range args {
+			if region, ok := handoverAt(call, i); ok && arg == c.value {
+				f.enter(c.at(region.fn.Params()[region.param], c.path)).listen(func(exit) { f.lost = true })
+			} else if arg == c.value {
+				f.lost = true
+			}
+		}
 	case isBodyLoop(call):
 		if args[loopCaptured] == c.value {
 			f.enterBody(c, ir.Strip(args[loopBody]))
 		}
 	case name == RegionReduce, name == TeamsReduce:
 		// The list points to the variables, whose bytes go to other threads.
-		f.lost = f.lost || c.depth > 1
+		f.lost = f.lost || c.isIndirect()
 	case ir.HasPrefix(name, "llvm.memcpy.", "llvm.memmove."):
 		size, constant := args[2].Int()
 		if !constant {
@@ -68,7 +76,7 @@ func (f *frame) followCopy(c carrier, to, from llvm.Value, size int64) {
 	if to == c.value {
 		f.access(c, &f.written)
 		// As with a store, what is copied in may be another name for the memory that holds the address.
-		if c.depth > 1 && c.overlaps(size) {
+		if c.isIndirect() && c.overlaps(size) {
 			f.root(c.at(from, c.path))
 		}
 	}

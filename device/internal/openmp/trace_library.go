@@ -26,7 +26,7 @@ func (f *frame) followLibraryCall(c carrier, call llvm.Value) {
 	case use == exchanges && c.depth == 0 && len(args) > 1:
 		f.atomic = f.atomic || args[1] == c.value
 		f.access(c, &f.written)
-	case use == movesBytes && c.depth == 0, use == usesDescriptors && c.depth <= 1:
+	case use == movesBytes && c.depth == 0, use == usesDescriptors && !c.isIndirect():
 		f.access(local, &f.written)
 	case use == fills && c.depth == 0, use == searches:
 		f.access(c, &f.read)
@@ -46,7 +46,7 @@ func (f *frame) followLibraryCall(c carrier, call llvm.Value) {
 		f.enterComparisons(c, call)
 	case len(args) < 2:
 		f.lost = true
-	case use == parses && c.depth <= 1:
+	case use == parses && !c.isIndirect():
 		if first == c.value {
 			f.access(c, &f.read)
 			f.root(c.at(args[1], f.holding(c.at(c.value, c.moved(ir.AnyOffset)))))
@@ -60,18 +60,18 @@ func (f *frame) followLibraryCall(c carrier, call llvm.Value) {
 			f.follow(c.at(call, c.path))
 			f.root(c.at(last, f.holding(c)))
 		}
-	case use == splits && c.depth == 1 && first != c.value:
+	case use == splits && c.depth == 1 && !c.hasTail && first != c.value:
 		f.access(local, &f.written)
 		f.follow(c.at(call, path{}))
 	case use == storesSecond:
 		f.followStore(c, args[1], first)
-	case use == associates && (first == c.value || args[1] == c.value), use == associates && c.depth <= 1:
+	case use == associates && (first == c.value || args[1] == c.value), use == associates && !c.isIndirect():
 		f.access(local, &f.written)
 		f.followCopy(c, first, args[1], pointerBytes)
 	case use == recalls:
 		f.followCopy(c, last, first, pointerBytes)
-	case use == appendsScalar && c.depth == 0, use == appendsArray && c.depth <= 1,
-		(use == appendsScalar || use == appendsArray) && args[1] != c.value && c.depth <= 2:
+	case use == appendsScalar && c.depth == 0, use == appendsArray && !c.isIndirect(),
+		(use == appendsScalar || use == appendsArray) && args[1] != c.value && c.depth <= 2 && !c.hasTail:
 		f.access(local, &f.written)
 	default:
 		f.lost = true

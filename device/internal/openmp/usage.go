@@ -121,7 +121,7 @@ var openMPUsages = map[usage][]string{
 	},
 	ownRule: {RegionReduce, TeamsReduce, "__kmpc_for_static_loop", "__kmpc_distribute_static_loop", "__kmpc_distribute_for_static_loop"},
 	onlyReads: {
-		"omp_free", "__kmpc_free", allocShared, "__kmpc_free_shared", "__kmpc_error", "__atomic_is_lock_free",
+		"omp_free", "__kmpc_free", allocShared, "__kmpc_free_shared", "__kmpc_error", "__atomic_is_lock_free", "__offcc_leave_league",
 		// A task's body is traced from where the task is made. Tasks run at once, so nothing looks at their dependences.
 		newTask, "__kmpc_omp_task", "__kmpc_omp_task_with_deps", "__kmpc_omp_task_begin_if", "__kmpc_omp_task_complete_if",
 		"__kmpc_omp_wait_deps", "__kmpc_omp_taskwait_deps", "__kmpc_omp_reg_task_with_affinity",
@@ -137,7 +137,7 @@ var openMPUsages = map[usage][]string{
 		"omp_get_partition_place_nums",
 	},
 	locks:       {"__kmpc_critical", "__kmpc_critical_with_hint", "__kmpc_end_critical"},
-	movesBytes:  {"__offcc_shuffle_variable", "__offcc_gather_variable", "omp_init_allocator", "__kmpc_init_allocator"},
+	movesBytes:  {"__offcc_join_league", "__offcc_shuffle_variable", "__offcc_gather_variable", "omp_init_allocator", "__kmpc_init_allocator"},
 	searches:    {"omp_realloc"},
 	returnsLast: {"__kmpc_taskred_init", "__kmpc_taskred_modifier_init", "__kmpc_task_reduction_get_th_data", "__llvm_omp_indirect_call_lookup", "__offcc_host_function"},
 	loopsTasks:  {"__kmpc_taskloop"},

@@ -33,6 +33,8 @@ type Manifest struct {
 	Environment string `json:"environment,omitempty"`
 	// Heap says that some kernel allocates from the device heap.
 	Heap bool `json:"heap,omitempty"`
+	// ThreadHeapBytes is about the most that a kernel's locals take of that heap, for each resident thread.
+	ThreadHeapBytes uint64 `json:"threadHeapBytes,omitempty"`
 	// Coverage is nil unless some function is instrumented.
 	Coverage *Coverage `json:"coverage,omitempty"`
 }

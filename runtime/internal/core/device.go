@@ -20,6 +20,8 @@ import (
 
 const (
 	defaultHeapBytes = 64 << 20
+	// mostLocalsBytes bounds what the default heap gains for the locals of kernels.
+	mostLocalsBytes = 4 << 30
 	// One part in heapHeaderRatio of the heap starts zeroed.
 	heapHeaderRatio = 64
 	// launchEnvHeaderBytes is the size of struct offcc_launch_env.
@@ -111,19 +113,30 @@ func (d *Device) close() error {
 	return errors.Join(append(errs, d.Backend.Close())...)
 }
 
-// sharedHeap gives the memory behind malloc in all of the device's images.
-func (q *Queue) sharedHeap() (block, error) {
+// sharedHeap gives the memory behind malloc in all of the device's images. By default
+// it has room besides for some bytes of locals in each resident thread, if the device has that much.
+func (q *Queue) sharedHeap(threadBytes uint64) (block, error) {
 	d := q.Device
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.heap.addr != 0 {
 		return d.heap, nil
 	}
-	size, err := heapBytes(os.Getenv("OFFCC_HEAP_SIZE"))
+	asked := os.Getenv("OFFCC_HEAP_SIZE")
+	size, err := heapBytes(asked)
 	if err != nil {
 		return block{}, err
 	}
+	least := size
+	if info := d.Info; asked == "" {
+		locals := min(threadBytes, mostLocalsBytes) * uint64(info.ComputeUnits) * uint64(info.ThreadsPerUnit)
+		size += min(locals, mostLocalsBytes) &^ (1<<20 - 1)
+	}
 	heap, err := q.zeroedBlock(size, size/heapHeaderRatio)
+	for err != nil && size > least {
+		size = max(size/2, least)
+		heap, err = q.zeroedBlock(size, size/heapHeaderRatio)
+	}
 	if err != nil {
 		return block{}, fmt.Errorf("can't make a device heap of %d bytes (OFFCC_HEAP_SIZE): %w", size, err)
 	}

@@ -190,7 +190,7 @@ func (q *Queue) writeEnvironment(m *Module, pairs []indirect) error {
 	}
 	var heap block
 	if m.Image.Manifest.Heap {
-		if heap, err = q.sharedHeap(); err != nil {
+		if heap, err = q.sharedHeap(m.Image.Manifest.ThreadHeapBytes); err != nil {
 			return err
 		}
 	}
