@@ -70,6 +70,16 @@ int main(void) {
   }
   printf("separate %d %d\n", tickets, array[1]);
 
+  // These are too large to be passed by value.
+  __int128 wide = 1;
+  tickets = 0;
+#pragma omp target teams distribute parallel for num_teams(2) thread_limit(4) map(tickets) defaultmap(firstprivate : aggregate)
+  for (int i = 0; i < 10; i++) {
+#pragma omp critical
+    tickets += wide++ * 100 + array[2]++;
+  }
+  printf("large %d %d %d\n", tickets, (int)wide, array[2]);
+
   // These look the same in IR as those above, but each thread has its own.
   tickets = 0;
 #pragma omp target teams num_teams(2) map(tickets)

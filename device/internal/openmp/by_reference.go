@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/offcc/offcc/device/internal/debuginfo"
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
@@ -65,7 +64,7 @@ func firstStore(param llvm.Value) llvm.Value {
 		return 0
 	case users[0].IsCast():
 		return firstStore(users[0])
-	case users[0].Opcode() == llvm.Store && ir.Strip(users[0].Operand(1)).Opcode() == llvm.Alloca:
+	case users[0].Opcode() == llvm.Store && users[0].Operand(0) == param && ir.Strip(users[0].Operand(1)).Opcode() == llvm.Alloca:
 		return users[0]
 	}
 	return 0
@@ -200,15 +199,19 @@ func (h scalarHome) lend(levels int) {
 	}
 	inner.filling = nil
 	inner.lend(levels - depth)
-	for _, use := range inner.uses() {
-		if use.User.CalleeName() == "__kmpc_free_shared" {
-			use.User.Delete()
-		}
-	}
-	debuginfo.Move(inner.address, fn.Params()[place])
-	ir.MakeGeneric(inner.address, fn.Params()[place])
+	replaceHome(inner.address, fn.Params()[place])
 	old.ReplaceWith(fn)
 	old.Delete()
+}
+
+// replaceHome puts an address in the place of a local, globalised or not.
+func replaceHome(local, address llvm.Value) {
+	for _, user := range local.Users() {
+		if user.CalleeName() == "__kmpc_free_shared" {
+			user.Delete()
+		}
+	}
+	replaceAlloca(local, address)
 }
 
 // dropCopy removes the reading of a scalar that is no longer passed on, which would race with other teams' writes.

@@ -52,13 +52,16 @@ var ShareCaptures = pass.Pass{Name: "share-captures", Run: func(u *pass.Unit) er
 		return err
 	}
 	for _, kernel := range kernels {
-		plan, known := plans[kernel.Name()]
-		if !known {
-			plan = plans[withoutLambdaNumbers(kernel.Name())]
-		}
-		for _, fromLast := range plan.scalars {
-			if fromLast <= len(kernel.Params()) {
-				passByReference(kernel, len(kernel.Params())-fromLast, plan.levels)
+		plan := plans[kernel.Name()]
+		for _, fromLast := range plan.variables {
+			switch place := len(kernel.Params()) - fromLast; {
+			case place < 0:
+			case plan.large[fromLast]:
+				if copyOnce(kernel, place, plan.levels) == 0 {
+					return pass.Errorf(kernel.Entry().First(), "copies for each thread a variable that they must share\nnote: give `target` a directive of its own")
+				}
+			default:
+				passByReference(kernel, place, plan.levels)
 			}
 		}
 		if _, teams := teamsOf(kernel); teams != 0 {
@@ -75,13 +78,7 @@ var ShareCaptures = pass.Pass{Name: "share-captures", Run: func(u *pass.Unit) er
 	return nil
 }}
 
-var (
-	regionName   = regexp.MustCompile(`^` + ir.RegionPrefix + `[0-9a-f]+_([0-9a-f]+)_.+_l([0-9]+)(?:_([0-9]+))?$`)
-	lambdaNumber = regexp.MustCompile(`\d+\$_\d+|E\d*_`)
-)
-
-// withoutLambdaNumbers gives a name on which the host's pass and a device's agree.
-func withoutLambdaNumbers(name string) string { return lambdaNumber.ReplaceAllString(name, "$$") }
+var regionName = regexp.MustCompile(`^` + ir.RegionPrefix + `[0-9a-f]+_([0-9a-f]+)_.+_l([0-9]+)(?:_([0-9]+))?$`)
 
 func regionsOf(m llvm.Module) []llvm.Value {
 	return slices.DeleteFunc(ir.Definitions(m), func(fn llvm.Value) bool { return !regionName.MatchString(fn.Name()) })
@@ -98,7 +95,7 @@ func mayShare(kernel llvm.Value) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(kernel.Params(), func(param llvm.Value) bool { return mayChange(param, mostLevels) })
+	return slices.ContainsFunc(kernel.Params(), func(param llvm.Value) bool { return mayChange(param, mostLevels) || isCopiedByConstruct(param) })
 }
 
 func isKernelsOwn(address llvm.Value) bool {
@@ -107,10 +104,12 @@ func isKernelsOwn(address llvm.Value) bool {
 
 // A sharing is what one region must share.
 type sharing struct {
-	// scalars are the kernel's parameters that some levels of constructs take by reference. They count
+	// variables are the kernel's parameters that some levels of constructs take by reference. They count
 	// back from the last, since a device's kernel has one more at the start.
-	scalars []int
-	levels  int
+	variables []int
+	// large has those of them that clang passes by address, and copies.
+	large  map[int]bool
+	levels int
 	// league has the sizes of the variables that all teams share, by the parameter of the teams' function.
 	league  map[int]uint64
 	decided bool
@@ -128,13 +127,19 @@ func planSharing(u *pass.Unit, compile Compile) (map[string]sharing, error) {
 		scalars map[int]llvm.Value
 		// spread says that the kernel's teams run a loop's chunks in parallel regions.
 		spread bool
-		clause []bool
+		clause []passing
 	}
 	var trials []trial
 	for _, kernel := range slices.DeleteFunc(regionsOf(host), func(kernel llvm.Value) bool { return !mayShare(kernel) }) {
-		t := trial{kernel: kernel, scalars: map[int]llvm.Value{}, spread: spreadsLoop(kernel), clause: inFirstprivateClause(kernel)}
+		t := trial{kernel: kernel, scalars: map[int]llvm.Value{}, spread: spreadsLoop(kernel), clause: passingsOf(kernel)}
 		for i, param := range kernel.Params() {
-			if h, ok := homeOfParam(DebugBody(kernel).Params()[i]); ok && len(h.copies()) > 0 && mayChange(param, mostLevels) && (t.clause == nil || !t.clause[i]) {
+			switch h, ok := homeOfParam(inDebugBody(param)); {
+			case t.clause != nil && t.clause[i] == inFirstprivate:
+			case t.clause != nil && t.clause[i] == copiedImplicitly:
+				if own := copyOnce(kernel, i, mostLevels); own != 0 {
+					t.scalars[i] = own
+				}
+			case ok && len(h.copies()) > 0 && mayChange(param, mostLevels):
 				t.scalars[i] = h.address
 				passByReference(kernel, i, mostLevels)
 			}
@@ -149,7 +154,7 @@ func planSharing(u *pass.Unit, compile Compile) (map[string]sharing, error) {
 	var directives map[sourceLine][]directive
 	plans := map[string]sharing{}
 	for _, t := range trials {
-		plan := sharing{league: map[int]uint64{}}
+		plan := sharing{large: map[int]bool{}, league: map[int]uint64{}}
 		call, teams := teamsOf(t.kernel)
 		least := teamScope
 		if teams != 0 {
@@ -180,7 +185,8 @@ func planSharing(u *pass.Unit, compile Compile) (map[string]sharing, error) {
 				levels = directive{teams: teams != 0, parallel: teams == 0 || t.spread}.levels(t.spread)
 			}
 			if plan.decided = plan.decided || known; levels > 0 {
-				plan.levels, plan.scalars = levels, append(plan.scalars, len(t.kernel.Params())-i)
+				fromLast := len(t.kernel.Params()) - i
+				plan.levels, plan.variables, plan.large[fromLast] = levels, append(plan.variables, fromLast), t.clause != nil && t.clause[i] == copiedImplicitly
 				copied[address] = false
 			}
 		}
@@ -189,7 +195,7 @@ func planSharing(u *pass.Unit, compile Compile) (map[string]sharing, error) {
 				plan.league[c.param], _ = ir.AllocaSize(arg)
 			}
 		}
-		plans[t.kernel.Name()], plans[withoutLambdaNumbers(t.kernel.Name())] = plan, plan
+		plans[t.kernel.Name()] = plan
 	}
 	return plans, nil
 }
@@ -235,10 +241,19 @@ func spreadsLoop(kernel llvm.Value) bool {
 	})
 }
 
-// inFirstprivateClause says which of a region's parameters such a clause names, or is nil if the host never launches the region.
-// They are the literals that are not implicit, but for the pointers of is_device_ptr, which have a size.
-func inFirstprivateClause(kernel llvm.Value) []bool {
-	const isParam, literal, implicit = 0x20, 0x100, 0x200
+// A passing is what a parameter's map type tells of its variable.
+type passing int
+
+const (
+	otherwise passing = iota
+	inFirstprivate
+	// copiedImplicitly is for a variable that is too large to pass by value.
+	copiedImplicitly
+)
+
+// passingsOf describes a region's parameters, or is nil if the host never launches the region.
+func passingsOf(kernel llvm.Value) []passing {
+	const isParam, private, literal, implicit = 0x20, 0x80, 0x100, 0x200
 	id := kernel.Module().Global("." + kernel.Name() + ".region_id")
 	if id == 0 {
 		return nil
@@ -248,11 +263,18 @@ func inFirstprivateClause(kernel llvm.Value) []bool {
 			continue
 		}
 		types, sizes := storedBefore(launch, ".offload_maptypes"), storedBefore(launch, ".offload_sizes")
-		var named []bool
+		var named []passing
 		for i := 0; types != 0 && i < types.Type().Len(); i++ {
 			if flags, _ := types.Element(i).Int(); flags&isParam != 0 && len(named) < len(kernel.Params()) {
 				isDevicePointer := ir.IsPointer(kernel.Params()[len(named)]) && sizes != 0 && sizes.Element(i).IsInt(pointerBytes)
-				named = append(named, flags&(literal|implicit) == literal && !isDevicePointer)
+				kind := otherwise
+				switch flags &= private | literal | implicit; {
+				case flags == private|implicit:
+					kind = copiedImplicitly
+				case flags == private, flags == literal && !isDevicePointer:
+					kind = inFirstprivate
+				}
+				named = append(named, kind)
 			}
 		}
 		if len(named) == len(kernel.Params()) {
