@@ -14,6 +14,7 @@ import (
 	"github.com/offcc/offcc/device"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/driver/internal/scan"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // planSource compiles C, C++ or Fortran. A source with offload goes this way:
@@ -29,8 +30,11 @@ func (c *compile) planSource(s *plan.Scope) error {
 	expected := c.expectsOffload()
 	if !expected {
 		compile := c.frontEnd("the host compile of "+c.Input.Path, c.BothEnds, c.verboseFlags(), c.ruleFlags(c.hostRule()), c.phaseFlags(), []string{"-o", c.Object})
+		// The long way deals with a crash.
+		compile.Tolerated = codeGenerationFaults
 		s.Start(writing(compile, c.Object, c.hostRule()))
-		if offload, err := c.textHasOffload(s); err != nil || !offload {
+		crashed := s.Wait(c.Object) == nil && !files.Exists(c.Object)
+		if offload, err := c.textHasOffload(s); err != nil || !offload && !crashed {
 			c.startInputList(s, c.hostRule())
 			return err
 		}

@@ -1,4 +1,5 @@
 // Each region runs its own kernel, however clang numbers the lambdas and unnamed types in its name.
+// PLAIN leaves out what needs amended text.
 #include <omp.h>
 #include <stdio.h>
 
@@ -116,6 +117,23 @@ template <class T> int on_one_line() {
 }
 #endif
 
+#ifndef PLAIN
+// The directive is amended in the device's text and the twin's too.
+template <class T> struct Grid {
+  T cells[2][4];
+  void fetch(int stride) {
+#pragma omp target data map(to : cells)
+    {
+#pragma omp target
+      for (int i = 0; i < 8; i++) cells[i / 4][i % 4] = 1;
+      [&] {
+#pragma omp target update from(cells[0 : 2][1 : 2 : stride])
+      }();
+    }
+  }
+};
+#endif
+
 struct Counted {
   int value;
   explicit Counted(int v) : value(v) {}
@@ -159,4 +177,9 @@ int main(int argc, char **) {
   printf("policies %d %d\n", parallel_for(ones, index), swapped);
   printf("virtual base %d %d\n", Base(0).value, Derived().value);
   deferred();
+#ifndef PLAIN
+  Grid<short> grid = {};
+  grid.fetch(argc + 1);
+  printf("strided %d %d %d %d\n", grid.cells[1][0], grid.cells[1][1], grid.cells[1][2], grid.cells[1][3]);
+#endif
 }

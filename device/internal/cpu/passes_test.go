@@ -7,4 +7,6 @@ import (
 	"github.com/offcc/offcc/device/internal/pass/passtest"
 )
 
-func TestPasses(t *testing.T) { passtest.Golden(t, cpu.RuntimeSchedules, cpu.ReportFaults) }
+func TestPasses(t *testing.T) {
+	passtest.Golden(t, cpu.RuntimeSchedules, cpu.ForeignCalls, cpu.ReportFaults)
+}

@@ -30,6 +30,8 @@ func join(u *pass.Unit) error {
 		}
 		if joined == 0 {
 			joined = m
+		} else if err := checkNamesakes(joined, m); err != nil {
+			return err
 		} else if err := joined.Link(m); err != nil {
 			return err
 		}

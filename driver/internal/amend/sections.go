@@ -98,7 +98,7 @@ func (d *directive) amendSections() (setUp string) {
 }
 
 func (s section) declare(name string) string {
-	return fmt.Sprintf("__attribute__((__nodebug__)) __typeof__(%[1]s) (*%[2]s)%[3]s = 0; if (__offcc_if) %[2]s = (__typeof__(%[2]s))__builtin_addressof(%[1]s); ",
+	return fmt.Sprintf("typedef __typeof__(%[1]s) %[2]s_t%[3]s; __attribute__((__nodebug__)) %[2]s_t *%[2]s = __offcc_if ? (%[2]s_t *)__builtin_addressof(%[1]s) : 0; ",
 		s.first, name, strings.Repeat("[2]", len(s.dimensions)-1))
 }
 

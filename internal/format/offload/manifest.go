@@ -31,6 +31,9 @@ type Manifest struct {
 	// Environment is the symbol of the image's struct offcc_device_env, which
 	// the runtime fills in at load. It is empty when no code reads it.
 	Environment string `json:"environment,omitempty"`
+	// Foreign, if set, is the symbol of a pointer that the runtime may aim at other libraries' indirect
+	// functions: pairs of a host's and a device's address, which end with zeros.
+	Foreign string `json:"foreign,omitempty"`
 	// Heap says that some kernel allocates from the device heap.
 	Heap bool `json:"heap,omitempty"`
 	// ThreadHeapBytes is about the most that a kernel's locals take of that heap, for each resident thread.

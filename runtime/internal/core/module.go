@@ -26,6 +26,8 @@ type Module struct {
 	// addresses holds the variables that resolve has found, by symbol.
 	addresses map[string]backend.DeviceAddr
 	indirect  backend.DeviceAddr
+	// foreign is the value of the manifest's Foreign.
+	foreign backend.DeviceAddr
 	// printed is nil unless some kernel prints; it reads printBuffer.
 	printed     *output.Buffer
 	printBuffer backend.HostBuffer
@@ -120,7 +122,7 @@ func (m *Module) Global(name string) (addr backend.DeviceAddr, size uint64, err 
 func (m *Module) resolve(kernels []string) {
 	manifest := m.Image.Manifest
 	m.addresses = make(map[string]backend.DeviceAddr, len(manifest.Globals))
-	for _, global := range append([]offload.Global{{Symbol: manifest.Environment}}, manifest.Globals...) {
+	for _, global := range append([]offload.Global{{Symbol: manifest.Environment}, {Symbol: manifest.Foreign}}, manifest.Globals...) {
 		if global.Symbol == "" {
 			continue
 		}

@@ -33,6 +33,7 @@ type instance struct {
 	unusable error
 	// bound lists the variables that the Binder has taken.
 	bound []*library.Entry
+	pairs []indirect
 }
 
 // A Program is an immutable view of the libraries that a device has loaded.
@@ -155,7 +156,7 @@ func (r *Runtime) loadLibrary(q *Queue, lib *library.Library, images []*offload.
 		// After a failure the device may be lost, and the first error says more.
 		return cmp.Or(err, q.unload(m))
 	}
-	return nil
+	return err
 }
 
 // install starts a module, unless its library has been closed or loaded by another thread meanwhile.
@@ -170,12 +171,11 @@ func (r *Runtime) install(q *Queue, in *instance) (installed bool, err error) {
 		return false, errors.Join(err, in.unbind(q))
 	}
 	d.instances[in.library] = in
-	return true, nil
+	return true, d.shareIndirect(q)
 }
 
 // start binds the library's variables, and runs its constructors.
 func (in *instance) start(q *Queue) error {
-	var pairs []indirect
 	for i := range in.library.Entries {
 		e := &in.library.Entries[i]
 		if e.Size == 0 || e.Kind == library.Requires {
@@ -187,7 +187,7 @@ func (in *instance) start(q *Queue) error {
 		case addr == 0:
 			// The image leaves out what only the host uses.
 		case e.Kind == library.Indirect || e.Kind == library.VTable:
-			pairs, err = appendIndirect(pairs, q, e, addr)
+			in.pairs, err = appendIndirect(in.pairs, q, e, addr)
 		case size < e.Size:
 			err = fmt.Errorf("it has %d bytes on the host and %d on the device", e.Size, size)
 		case q.Device.Binder != nil:
@@ -197,7 +197,7 @@ func (in *instance) start(q *Queue) error {
 			return fmt.Errorf("variable %s: %w", e.Name, err)
 		}
 	}
-	if err := q.startModule(in.module, pairs); err != nil {
+	if err := q.startModule(in.module, in.pairs); err != nil {
 		return err
 	}
 	return in.runAll(q, slices.All(in.library.Entries), library.Constructor)
@@ -267,6 +267,6 @@ func (d *Device) release(lib *library.Library, exiting bool) error {
 		if exiting {
 			return errors.Join(err, q.announce(&hook.Event{Kind: hook.Exit}))
 		}
-		return errors.Join(err, in.unbind(q), q.unload(in.module))
+		return errors.Join(err, d.shareIndirect(q), in.unbind(q), q.unload(in.module))
 	})
 }
