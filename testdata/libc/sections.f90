@@ -38,6 +38,7 @@ program sections
   character(3), allocatable :: words(:)
   character(3) :: word
   type(holder) :: h
+  type(holder), allocatable :: many(:,:)
   integer :: i, j, k, got(5), counts(8), limit, status(2)
   logical :: on_host
 
@@ -56,6 +57,12 @@ program sections
   call expect('device', .not. on_host)
   call expect('allocatables', all(got == [a(2:4, j, k), a(1:2, 2, k)]) .and. word == 'ten')
   call dummies(a, a, 5, j, k)
+  allocate(many(4, 4))
+  many(j, k)%a = a
+  !$omp target map(to: many(j, k)%a(:, j, k)) map(from: got)
+  got = many(j, k)%a(:, j, k)
+  !$omp end target
+  call expect('component of an element', all(got == a(:, j, k)))
 
   !$omp target enter data map(to: p)
   p(:, 2, j, k) = -1

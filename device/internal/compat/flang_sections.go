@@ -23,8 +23,8 @@ var FlangSections = pass.Pass{Name: "repair-flang-sections", Run: func(u *pass.U
 				continue
 			}
 			if item := itemAt(u.Module, address); !item.repair(address) {
-				return pass.Errorf(address, "maps %s (%s), whose address flang gets wrong, and the array's shape is not in its IR\n"+
-					"note: write each scalar subscript as a range, as in a(:,j:j,k:k)", item.text, item.place)
+				return pass.Errorf(address, "maps %s, whose address flang gets wrong, and the array's shape is not in its IR\n"+
+					"note: write each scalar subscript as a range, as in a(:,j:j,k:k)", item)
 			}
 		}
 	}
@@ -36,6 +36,13 @@ type mapItem struct {
 	text, place string
 	// optimised says that LLVM has rewritten the address arithmetic.
 	optimised bool
+}
+
+func (item mapItem) String() string {
+	if item.text == "" {
+		return "a component of an array's element"
+	}
+	return item.text + " (" + item.place + ")"
 }
 
 // itemAt gives the item that starts at an address, or the zero item.
@@ -156,6 +163,10 @@ const (
 
 func (item mapItem) repair(address llvm.Value) bool {
 	subscripts, base := item.subscripts(), address.Operand(0)
+	if item.text == "" && address.IndexedType().StructName() != "" && base.Opcode() == llvm.Load {
+		// The y(j,k) of y(j,k)%a has no name, but must be one element.
+		subscripts = slices.Repeat([]subscript{{first: "unknown", scalar: true}}, rankAt(base.Operand(0)))
+	}
 	distances := distancesIn(address.Operand(1), len(subscripts))
 	movesFrom := func(d int) bool {
 		return slices.ContainsFunc(distances[d:], func(v llvm.Value) bool { return v == 0 || !v.IsInt(0) })
@@ -196,12 +207,8 @@ func (item mapItem) repair(address llvm.Value) bool {
 
 // descriptorOf finds the descriptor that an array's address was read from, or else the one made where the array is declared.
 func descriptorOf(base, fn llvm.Value, rank int) llvm.Value {
-	describes := func(t llvm.Type) bool {
-		return t.Kind() == llvm.StructKind && t.Fields() >= descriptorFields &&
-			t.Field(descriptorFields-1) == llvm.Array(llvm.Array(llvm.Int(64), dimensionWords), uint64(rank))
-	}
 	if base.Opcode() == llvm.Load {
-		if from := base.Operand(0); from.IsConstant() || from.Opcode() == llvm.GEP && describes(from.IndexedType()) {
+		if from := base.Operand(0); from.IsConstant() || rankAt(from) == rank {
 			return from
 		}
 	}
@@ -210,12 +217,33 @@ func descriptorOf(base, fn llvm.Value, rank int) llvm.Value {
 		block = base.Block()
 	}
 	for _, store := range block.Instructions() {
-		if store.Opcode() != llvm.Store || !describes(store.Operand(0).Type()) {
+		if store.Opcode() != llvm.Store || rankOf(store.Operand(0).Type()) != rank {
 			continue
 		}
 		if made := store.Operand(0); made.Opcode() == llvm.InsertValue && made.Operand(1) == base {
 			return store.Operand(1)
 		}
+	}
+	return 0
+}
+
+// rankAt gives the rank of the descriptor that starts at an address, or 0 if none is known to.
+func rankAt(address llvm.Value) int {
+	switch {
+	case address.Kind() == llvm.GlobalKind:
+		return rankOf(address.ValueType())
+	case address.Opcode() == llvm.GEP:
+		return rankOf(address.IndexedType())
+	}
+	return 0
+}
+
+func rankOf(t llvm.Type) int {
+	if t.Kind() != llvm.StructKind || t.Fields() < descriptorFields || t.StructName() != "" {
+		return 0
+	}
+	if dimensions := t.Field(descriptorFields - 1); dimensions.Kind() == llvm.ArrayKind && dimensions.Element() == llvm.Array(llvm.Int(64), dimensionWords) {
+		return dimensions.Len()
 	}
 	return 0
 }
