@@ -181,12 +181,24 @@ static int first_object_holds(struct dl_phdr_info *object, size_t size, void *ad
 
 static bool is_in_program(void *address) { return dl_iterate_phdr(first_object_holds, address) > 0; }
 
+// Each would keep its own mappings, and miss the data that the other has on the device.
+static void refuse_second_runtime(void) {
+  Dl_info first, own;
+  void *entry = dlsym(dlopen(NULL, RTLD_LAZY), "__offcc_register_legacy_entries");
+  dlerror();
+  if (entry && dladdr(entry, &first) && dladdr(&libraries, &own) && first.dli_fbase != own.dli_fbase)
+    shim_die("a library would start a second offload runtime in this process\n"
+             "offcc: note: open it with dlopen, and without RTLD_DEEPBIND");
+}
+
 void __tgt_register_lib(void *descriptor) {
   static atomic_flag joined = ATOMIC_FLAG_INIT;
   if (!atomic_flag_test_and_set(&joined)) {
     shim_check_libomp();
-    if (is_in_shared_runtime())
+    if (is_in_shared_runtime()) {
+      refuse_second_runtime();
       join_global_scope();
+    }
   }
   bool in_program = is_in_program(descriptor);
   take_lock();
