@@ -12,6 +12,7 @@ import (
 	"github.com/offcc/offcc/driver/internal/amend"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/driver/internal/scan"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
 // A hostPass is the host front end's run over a source. Where clang loses part of a
@@ -145,7 +146,7 @@ func startText(s *plan.Scope, argv []string, stem string, text []byte) []string 
 	if isCXX(argv) {
 		language, path = "c++-cpp-output", stem+".ii"
 	}
-	startWrite(s, "the writing of "+filepath.Base(path), path, text)
+	startWrite(s, "the writing of "+filepath.Base(path), path, amend.Rehome(text, files.Exists, argv[len(argv)-1]))
 	// The text has every header already, and no macro may be expanded twice.
 	rest := []string{argv[0], argv[1], "-undef"}
 	for i := 2; i < len(argv)-2; i++ {

@@ -55,10 +55,31 @@ var MatchKernels = pass.Pass{Name: "match-kernels", When: func(u *pass.Unit) boo
 	}
 	rename(m, func(text string) string { return replaceKernels(text, names) })
 	if pass.State[Source](u).AddedLines {
-		m.StripDebugInfo()
+		dropLines(m)
 	}
 	return nil
 }}
+
+// dropLines removes debug information, and the paths that it has put in each ident_t.
+func dropLines(m llvm.Module) {
+	m.StripDebugInfo()
+	const textField = 4
+	var texts []llvm.Value
+	for _, global := range m.Globals() {
+		if t := global.ValueType(); !global.IsDeclaration() && strings.HasPrefix(t.StructName(), "struct.ident_t") && t.Fields() == textField+1 {
+			if text := ir.Strip(global.Initializer().Element(textField)); text.Kind() == llvm.GlobalKind {
+				texts = append(texts, text)
+			}
+		}
+	}
+	seen := map[llvm.Value]bool{}
+	for _, text := range texts {
+		if !seen[text] {
+			seen[text] = true
+			renameText(m, text, func(string) string { return ";unknown;unknown;0;0;;" })
+		}
+	}
+}
 
 // A family is the regions whose names differ only in the numbers of lambdas. A
 // lambda that only one side sees shifts the numbers of those after it, but keeps their order.

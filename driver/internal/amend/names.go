@@ -3,6 +3,7 @@ package amend
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/offcc/offcc/device"
@@ -25,14 +26,32 @@ func Names(text []byte, unit string, cxx bool) []byte {
 }
 
 // separateRegions gives the regions of one line a line each. The host counts only those that it reaches, and the device all.
-func separateRegions(list tokens) (edits []edit) {
+func separateRegions(list tokens) []edit {
 	var regions lineCounter
+	return moveDirectives(list, func(d directive) place {
+		d.line += regions.before(d) * lineStep
+		return d.place
+	})
+}
+
+// Rehome says that each region whose file does not exist is in the file home. clang would
+// else name it after the preprocessed text and its line there, which differ between the passes.
+func Rehome(text []byte, exists func(file string) bool, home string) []byte {
+	return apply(text, moveDirectives(tokenise(text), func(d directive) place {
+		if file, err := strconv.Unquote(d.file); d.isRegion() && (err != nil || !exists(file)) {
+			d.file = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(home) + `"`
+		}
+		return d.place
+	}))
+}
+
+func moveDirectives(list tokens, destination func(directive) place) (edits []edit) {
 	for _, site := range findSites(list) {
 		moved, spelt := false, ""
 		for _, d := range site.directives {
-			before := regions.before(d)
-			d.line += before * lineStep
-			moved, spelt = moved || before > 0, spelt+d.pragma()
+			to := destination(d)
+			moved, d.place = moved || to != d.place, to
+			spelt += d.pragma()
 		}
 		if moved {
 			edits = append(edits, site.replace(spelt))
