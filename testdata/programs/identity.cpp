@@ -58,6 +58,14 @@ static void in_function(bool choice) {
   printf("in a function %d %d %d %d %d\n", c, r, run(late), e, run(Local()));
 }
 
+static int alternative() {
+#ifdef __NVPTX__
+  return run([] { return 1 + 2; });
+#else
+  return run([] { return 2 + 1; });
+#endif
+}
+
 template <int N> void conditional() {
 #if defined(__AMDGCN__) || defined(__NVPTX__)
   (void)[] { return 0; };
@@ -72,12 +80,7 @@ template <int N> void conditional() {
 #endif
   int b = run([] { return N + 1; });
   if (N == 0) run([] { return 0; });
-#ifdef __NVPTX__
-  int c = run([] { return N + 2; });
-#else
-  int c = run([] { return 2 + N; });
-#endif
-  printf("conditional %d %d %d\n", a, b, c);
+  printf("conditional %d %d %d\n", a, b, alternative());
 }
 
 static void generic() {
