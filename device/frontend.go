@@ -50,7 +50,7 @@ func (job *Rename) do(o PassOptions, warnings io.Writer) error {
 	if err != nil {
 		return err
 	}
-	m, err := parseFile(job.Input, llvm.Parse)
+	m, err := parseFile(job.Input, compat.ParseFrontEnd)
 	if err != nil {
 		return err
 	}

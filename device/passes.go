@@ -112,7 +112,7 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			openmp.Unglobalise,
 			openmp.ShareInLeague,
 			compat.SimdSchedules,
-			compat.ReductionAlignment,
+			openmp.WriteReductions,
 
 			// Lower it to calls of the device libraries.
 			openmp.ChooseModes,

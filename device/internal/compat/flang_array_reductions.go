@@ -15,7 +15,6 @@ import (
 // thread adds its copy to the original under a lock.
 var FlangArrayReductions = pass.Pass{Name: "flang-array-reductions", When: pass.OnGPU, Run: func(u *pass.Unit) error {
 	m := u.Module
-	var lock llvm.Value
 	for _, call := range ir.Calls(m, openmp.RegionReduce, openmp.TeamsReduce) {
 		if !slices.ContainsFunc(call.Args(), shufflesDescriptor) {
 			continue
@@ -24,13 +23,7 @@ var FlangArrayReductions = pass.Pass{Name: "flang-array-reductions", When: pass.
 		if !ok {
 			return pass.Errorf(call, "has a reduction of an array in a form that offcc can't repair")
 		}
-		if lock == 0 {
-			storage := llvm.Array(llvm.Int(32), 8)
-			lock = m.AddGlobal("array_reduction_lock", storage, u.Target.GlobalSpace)
-			lock.SetInitializer(llvm.Null(storage))
-			lock.SetLinkage(llvm.Internal)
-		}
-		args := []llvm.Value{llvm.Null(ir.Ptr()), llvm.Int32(0), llvm.ConstPointerCast(lock, ir.Ptr())}
+		args := openmp.ReductionLock(m)
 		ir.CallNamed(llvm.Before(call), m, "__kmpc_critical", llvm.Void(), args...)
 		ir.CallNamed(llvm.Before(done.First()), m, "__kmpc_end_critical", llvm.Void(), args...)
 		branch, buffer := call.Block().Terminator(), call.Operand(1)

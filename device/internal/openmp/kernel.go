@@ -129,7 +129,7 @@ func (p *program) newKernel(fn llvm.Value) (*kernel, error) {
 	k := &kernel{root: p.functions[fn], place: inWholeRegion}
 	k.reaches = k.root.reach()
 	for _, f := range k.reaches {
-		for _, call := range f.callsTo(TeamsReduce) {
+		for _, call := range f.callsTo(TeamsReduce, leaveCopies) {
 			const recordBytes = 3
 			size, constant := call.Operand(recordBytes).Int()
 			if !constant {
@@ -152,11 +152,6 @@ func (p *program) newKernel(fn llvm.Value) (*kernel, error) {
 		return nil, fmt.Errorf("%s: %w", ir.DescribeFunction(fn), err)
 	}
 	k.config = config
-	// clang pads the buffer's records, but passes their unpadded size.
-	padded, _ := ir.Strip(k.start.Operand(0)).Initializer().Element(0).Element(configReductionBytes).Int()
-	if k.reductionBytes > 0 {
-		k.reductionBytes = (max(k.reductionBytes, uint32(padded)) + 15) &^ 15
-	}
 	// Until its mode is chosen, a kernel is generic, which is right for any.
 	k.mode = genericKernel
 	if chosen, _ := k.noted(modeAttr); modePlaces[mode(chosen)] != 0 {

@@ -114,7 +114,7 @@ var cUsages = map[usage][]string{
 // openMPUsages leaves out the lock routines, and the numbers that end the names of entry points.
 var openMPUsages = map[usage][]string{
 	keeps: {
-		"__kmpc_copyprivate",
+		"__kmpc_copyprivate", leaveCopies, "__kmpc_taskred_modifier_init",
 		// Calls of these are written after the last trace.
 		guardPublish, guardReceive,
 		"__offcc_kernel_start", "__offcc_parallel", "__offcc_take_block", "__offcc_release_blocks", "__offcc_lock_address", "__offcc_unlock_address",
@@ -139,7 +139,7 @@ var openMPUsages = map[usage][]string{
 	locks:       {"__kmpc_critical", "__kmpc_critical_with_hint", "__kmpc_end_critical"},
 	movesBytes:  {"__offcc_join_league", "__offcc_shuffle_variable", "__offcc_gather_variable", "omp_init_allocator", "__kmpc_init_allocator"},
 	searches:    {"omp_realloc"},
-	returnsLast: {"__kmpc_taskred_init", "__kmpc_taskred_modifier_init", "__kmpc_task_reduction_get_th_data", "__llvm_omp_indirect_call_lookup", "__offcc_host_function"},
+	returnsLast: {"__kmpc_taskred_init", "__kmpc_task_reduction_get_th_data", "__llvm_omp_indirect_call_lookup", "__offcc_host_function"},
 	loopsTasks:  {"__kmpc_taskloop"},
 }
 

@@ -49,11 +49,9 @@ type pointer struct {
 func runOnAllThreads(kernel llvm.Value, forks *forkSet, reductions []*reduction) bool {
 	c := &spmdCheck{forks: forks, finishing: map[llvm.Block]bool{}, lists: map[llvm.Value]bool{}, local: map[pointer]bool{}}
 	for _, r := range reductions {
-		if r.variables != nil {
-			c.lists[r.call.Operand(reduceList)] = true
-			for _, block := range r.finishing {
-				c.finishing[block] = true
-			}
+		c.lists[r.call.Operand(reduceList)] = true
+		for _, block := range r.finishing {
+			c.finishing[block] = true
 		}
 	}
 	if !c.findTeamCode(kernel, false) || len(c.regions) == 0 {

@@ -26,7 +26,6 @@ const (
 	ZeroMinuend        Name = "zero-minuend"
 	True16Copies       Name = "true16-copies"
 	TrapEndsBlock      Name = "trap-ends-block"
-	ReductionAlignment Name = "reduction-alignment"
 	AllocaInLoop       Name = "alloca-in-loop"
 	QuoteInPath        Name = "quote-in-path"
 	WideConversion     Name = "wide-conversion"
@@ -64,7 +63,6 @@ var Table = []Row{
 	{ZeroMinuend, "amdgcn", Versions{First: 22}, "fence-zero-minuends"},
 	{True16Copies, "amdgcn", Versions{First: 22}, ""},
 	{TrapEndsBlock, "amdgcn", Versions{First: 22}, "pad-traps"},
-	{ReductionAlignment, "", Versions{First: 22}, "align-reduced-locals"},
 	{AllocaInLoop, "", Versions{First: 22}, "share-locals"},
 	{QuoteInPath, "nvptx64", Versions{First: 22}, "respell-paths"},
 	{WideConversion, "nvptx64", Versions{First: 22}, ""},

@@ -71,6 +71,7 @@ struct frame {
   uint32_t level;
   struct icvs icvs;
   struct dispatch loop;
+  struct task_item *reductions; // those with the `task` modifier, newest first
 };
 static_assert(sizeof(struct frame) <= 96, "the link reserves 96 bytes for a kernel's frame");
 

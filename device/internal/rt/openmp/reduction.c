@@ -2,7 +2,7 @@
 // team, and through the launch's buffer across teams.
 #include "context.h"
 
-// The compiler writes these for each reduction. `list` points to its variables.
+// The link writes these for each reduction. `list` points to its variables.
 typedef void shuffle_step(void *list, int16_t lane, int16_t distance, int16_t algorithm);
 typedef void gather_waves(void *list, int32_t waves);
 typedef void buffer_step(void *buffer, int32_t slot, void *list);
@@ -23,15 +23,6 @@ INLINE uint32_t lanes_below(uint32_t count, uint32_t thread) {
 INLINE uint32_t shuffle_word(context ctx, uint32_t word, uint32_t distance) {
   uint32_t at = reducing_place(ctx), lanes = lanes_below(team_size_at(at), thread_num_at(at));
   return hw_shuffle_down(~0ull >> (64 - lanes), word, distance);
-}
-
-IN_CONTEXT(uint32_t, __kmpc_shuffle_int32, uint32_t value, int16_t distance, int16_t width) {
-  return shuffle_word(ctx, value, distance);
-}
-
-IN_CONTEXT(uint64_t, __kmpc_shuffle_int64, uint64_t value, int16_t distance, int16_t width) {
-  uint64_t low = shuffle_word(ctx, value, distance);
-  return low | (uint64_t)shuffle_word(ctx, value >> 32, distance) << 32;
 }
 
 // Every thread of the team calls this. The first `count` hold values, and
@@ -62,6 +53,34 @@ INLINE struct offcc_launch_env *this_launch(void) {
 
 ANYWHERE void *__kmpc_reduction_get_fixed_buffer(void) { return this_launch()->reduction; }
 
+// One thread of each team calls this, once it has stored the team's record.
+INLINE int finishes_last(void) {
+  uint32_t *done = &this_launch()->teams_done;
+  hw_fence();
+  if (__scoped_atomic_add_fetch(done, 1, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE) != hw_blocks())
+    return 0;
+  __scoped_atomic_store_n(done, 0, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+  return 1;
+}
+
+// A team's copy that can't be moved is on the heap, so that it outlives the team.
+ANYWHERE void *__offcc_new_copy(size_t size, size_t align) {
+  void *copy = aligned_alloc(align, size ? (size + align - 1) & -align : align);
+  if (!copy)
+    __offcc_fail("the device heap has no room for a reduction's copies: raise OFFCC_HEAP_SIZE");
+  return copy;
+}
+
+// Makes the list of such copies the team's record. Returns how many records the caller
+// is to add to the original variables: all of them in the last team to finish, or else none.
+ANYWHERE uint32_t __offcc_leave_copies(location loc, char *buffer, void **list, size_t size) {
+  __builtin_memcpy(buffer + hw_block() * size, list, size);
+  if (!finishes_last())
+    return 0;
+  hw_fence();
+  return hw_blocks();
+}
+
 SHARED int32_t is_last_team;
 
 // Each team stores its value, and the last to finish combines them all. The
@@ -76,12 +95,8 @@ IN_CONTEXT(int32_t, __kmpc_nvptx_teams_reduce_nowait_v2, location loc, void *buf
     return thread == 0;
 
   if (thread == 0) {
-    uint32_t *done = &this_launch()->teams_done;
     store(buffer, hw_block(), list);
-    hw_fence();
-    is_last_team = __scoped_atomic_add_fetch(done, 1, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE) == teams;
-    if (is_last_team)
-      __scoped_atomic_store_n(done, 0, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+    is_last_team = finishes_last();
   }
   team_barrier(ctx);
   if (!is_last_team)
@@ -96,7 +111,7 @@ IN_CONTEXT(int32_t, __kmpc_nvptx_teams_reduce_nowait_v2, location loc, void *buf
   return thread == 0;
 }
 
-// The split builds its helpers from the two below. Sizes are constants, and
+// The link builds its helpers from the two below. Sizes are constants, and
 // variables of up to 8 bytes take no loop, so they stay in registers.
 
 INLINE void shuffle_bytes(context ctx, char *to, const char *from, size_t size, uint32_t distance) {

@@ -168,12 +168,38 @@ ANYWHERE int32_t __kmpc_omp_reg_task_with_affinity(location loc, int32_t gtid, s
 // All the tasks of a group run on one thread, one after another, so they can
 // update the group's variable itself in place of private copies.
 ANYWHERE void *__kmpc_taskred_init(int32_t gtid, int32_t count, void *items) { return items; }
-ANYWHERE void *__kmpc_taskred_modifier_init(location loc, int32_t gtid, int32_t is_worksharing,
-                                            int32_t count, void *items) {
+
+// The front end's kmp_taskred_input_t. Its functions are never called, so their room links the items.
+struct task_item {
+  void *thread_copy, *original;
+  size_t size;
+  struct task_item *next, *enclosing;
+  void *combiner;
+  uint32_t flags;
+};
+
+// With the `task` modifier each thread has a group, whose variable is the thread's private copy.
+WITH_FRAME(void *, __kmpc_taskred_modifier_init, location loc, int32_t gtid, int32_t is_worksharing,
+           int32_t count, struct task_item *items) {
+  struct task_item **newest = &current_frame()->reductions, *enclosing = *newest;
+  for (struct task_item *item = items; item < items + count; item++) {
+    item->next = *newest;
+    item->enclosing = enclosing;
+    *newest = item;
+  }
   return items;
 }
-ANYWHERE void __kmpc_task_reduction_modifier_fini(location loc, int32_t gtid, int32_t is_worksharing) {}
-ANYWHERE void *__kmpc_task_reduction_get_th_data(int32_t gtid, void *group, void *variable) {
+
+WITH_FRAME(void, __kmpc_task_reduction_modifier_fini, location loc, int32_t gtid, int32_t is_worksharing) {
+  current_frame()->reductions = current_frame()->reductions->enclosing;
+}
+
+// A task in another function than its group's names the original variable.
+IN_CONTEXT(void *, __kmpc_task_reduction_get_th_data, int32_t gtid, void *group, void *variable) {
+  if (ctx & keeps_frames && !group)
+    for (struct task_item *item = current_frame()->reductions; item; item = item->next)
+      if (item->original == variable)
+        return item->thread_copy;
   return variable;
 }
 

@@ -1,0 +1,64 @@
+package compat
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/openmp"
+	"github.com/offcc/offcc/internal/ir/llvm"
+)
+
+// ParseFrontEnd reads the bitcode that a front end has just written. For a GPU, clang's combiner of a reduction
+// with a length known only at run time uses a value of another function, so LLVM can't read it, or reads garbage.
+// The link has no use for such a combiner, which is therefore left unread.
+func ParseFrontEnd(data []byte, name string) (llvm.Module, error) {
+	m, failure := llvm.Parse(data, name)
+	if failure != nil {
+		var err error
+		if m, err = parseWithout(data, name, func(fn string) bool { return strings.Contains(fn, "omp$reduction$reduction_func") }); err != nil {
+			return 0, failure
+		}
+	}
+	broken := map[string]bool{}
+	for _, call := range ir.Calls(m, openmp.RegionReduce, openmp.TeamsReduce) {
+		if list, combiner := openmp.ReductionParts(call); combiner != 0 &&
+			slices.ContainsFunc(ir.ListedCopies(list), func(private llvm.Value) bool { return !isFixedLocal(private) }) {
+			broken[combiner.Name()] = true
+		}
+	}
+	if len(broken) == 0 {
+		return m, failure
+	}
+	return parseWithout(data, name, func(fn string) bool { return broken[fn] })
+}
+
+func isFixedLocal(private llvm.Value) bool {
+	return ir.IsOneLocal(private) || private.CalleeName() == "__kmpc_alloc_shared" && private.Operand(0).IsConstant()
+}
+
+// parseWithout empties some local functions before their bodies are read: the linker reads none that it has a stronger definition for.
+func parseWithout(data []byte, name string, omit func(fn string) bool) (llvm.Module, error) {
+	lazy, err := llvm.ParseLazily(data, name)
+	if err != nil {
+		return 0, err
+	}
+	m := llvm.NewModule(name)
+	m.CopyTarget(lazy)
+	var emptied []llvm.Value
+	for _, fn := range lazy.Functions() {
+		if omit(fn.Name()) {
+			fn.SetLinkage(llvm.Weak)
+			empty := m.AddFunction(fn.Name(), fn.ValueType())
+			llvm.AtEnd(empty.AddBlock("entry")).Unreachable()
+			emptied = append(emptied, empty)
+		}
+	}
+	if err := m.Link(lazy); err != nil {
+		return 0, err
+	}
+	for _, fn := range emptied {
+		fn.SetLinkage(llvm.Internal)
+	}
+	return m, nil
+}
