@@ -16,9 +16,11 @@ import (
 // for the user to keep, so it gets nothing that only serves this compile.
 func frontEndPasses(host, printed bool) []pass.Pass {
 	if !host {
-		return []pass.Pass{compat.MatchKernels, compat.CompareKernels, openmp.ShareCaptures, compat.KernelNames, compat.VariableOrder}
+		return slices.Concat([]pass.Pass{compat.MatchKernels, compat.CompareKernels, compat.CheckSimdCopies}, clausePasses(),
+			[]pass.Pass{openmp.ShareCaptures, compat.KernelNames, compat.VariableOrder})
 	}
 	passes := []pass.Pass{compat.RepeatedRegions, openmp.ShareCaptures, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates, compat.DeferredItems, compat.SimdSchedules, compat.FlangSections}
+	passes = append(passes, clausePasses()...)
 	if !printed {
 		passes = append(passes, compat.SpareOpenMPOpt)
 	}
@@ -27,6 +29,11 @@ func frontEndPasses(host, printed bool) []pass.Pass {
 
 // offerPasses make the list of regions for a source's device passes, from the twin of its host pass.
 func offerPasses() []pass.Pass { return []pass.Pass{compat.RepeatedRegions, compat.OfferRegions} }
+
+// clausePasses repair the clauses for which clang's code is wrong on the host as on a device.
+func clausePasses() []pass.Pass {
+	return []pass.Pass{compat.ConditionalLastprivates, compat.Scans, compat.ReducedGlobals, compat.TaskReductions}
+}
 
 // hostPasses make host IR from an IR file.
 func hostPasses() []pass.Pass {

@@ -67,5 +67,5 @@ func ReplaceOperand(inst, old, with llvm.Value) {
 
 // IsDestructorCall says whether an instruction calls a C++ destructor, perhaps through an alias.
 func IsDestructorCall(inst llvm.Value) bool {
-	return inst.Opcode() == llvm.Call && strings.Contains(Demangle(inst.Callee().Name()), "::~")
+	return (inst.Opcode() == llvm.Call || inst.Opcode() == llvm.Invoke) && strings.Contains(Demangle(inst.Callee().Name()), "::~")
 }

@@ -71,7 +71,7 @@ func (b Builder) GEP(t Type, base Value, indices ...Value) Value {
 
 // Copy copies size bytes between addresses of the given alignment.
 func (b Builder) Copy(to, from Value, size, align uint64) {
-	call("LLVMBuildMemCpy", b.handle, uintptr(to), uintptr(align), uintptr(from), uintptr(align), uintptr(Int64(int64(size))))
+	b.CopyBytes(to, from, Int64(int64(size)), align)
 }
 
 // Cast converts a value with the given operation.
@@ -108,9 +108,10 @@ type Predicate int
 
 // The comparisons that offcc builds.
 const (
-	Equal        Predicate = 32
-	NotEqual     Predicate = 33
-	UnsignedLess Predicate = 36
+	Equal          Predicate = 32
+	NotEqual       Predicate = 33
+	UnsignedLess   Predicate = 36
+	UnsignedAtMost Predicate = 37
 )
 
 // Compare compares integers or pointers.

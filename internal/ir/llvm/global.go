@@ -16,6 +16,7 @@ const (
 	Internal            Linkage = 8
 	Private             Linkage = 9
 	ExternalWeak        Linkage = 12
+	Common              Linkage = 14
 )
 
 // IsLocal says whether other modules can't name the global.
