@@ -37,7 +37,7 @@ func clausePasses() []pass.Pass {
 
 // hostPasses make host IR from an IR file.
 func hostPasses() []pass.Pass {
-	return []pass.Pass{
+	return slices.Concat([]pass.Pass{
 		split.CheckKernels,
 		compat.ChooseOwnKernels,
 		split.HostOfDeviceIR,
@@ -49,8 +49,7 @@ func hostPasses() []pass.Pass {
 		compat.FlangSections,
 		compat.DeferredItems,
 		openmp.ShareCaptures,
-		split.AddHandles,
-	}
+	}, clausePasses(), []pass.Pass{split.AddHandles})
 }
 
 // countPasses add coverage counters to host IR.
@@ -58,11 +57,13 @@ func countPasses() []pass.Pass { return []pass.Pass{instrument.CountHostLines} }
 
 // splitPasses make one target's device IR from an IR file.
 func splitPasses() []pass.Pass {
-	return []pass.Pass{
+	return slices.Concat([]pass.Pass{
 		split.CheckKernels,
 		compat.ChooseOwnKernels,
 		split.TakeDeviceIR,
 		compat.OwnKernels,
+	}, clausePasses(), []pass.Pass{
+		compat.DropTaskLengths,
 
 		// With none to take, derive it from the host's code.
 		openmp.ShareCaptures,
@@ -83,7 +84,7 @@ func splitPasses() []pass.Pass {
 		split.ConvertForks,
 		split.MoveAddressSpaces,
 		split.EncloseKernels,
-	}
+	})
 }
 
 // linkPasses make one target's code from device IR.
@@ -110,6 +111,7 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			// Repair what the front ends wrote.
 			compat.FlangCPUReductions,
 			compat.FlangArrayReductions,
+			compat.DropTaskLengths,
 			openmp.DropWrappers,
 			compat.FlangTemporaries,
 			compat.StaticGuards,

@@ -31,6 +31,8 @@ type devicePass struct {
 	preamble *preamble
 	// addedLines says that it has started, with debug information that the user did not ask for.
 	addedLines bool
+	// tolerated is as plan.Action.Tolerated.
+	tolerated []string
 }
 
 // newDevicePass asks the compiler's driver for the pass's command.
@@ -109,11 +111,12 @@ func (p *devicePass) start(seen view) (rules []string, err error) {
 	argv = seen.command(p.s, argv, p.temp(p.Module.Target, "-amended"), text)
 	setValue(argv, hostIRFlag, regions)
 	action := p.action(argv)
+	action.Tolerated = p.tolerated
 	action.Inputs = append(action.Inputs, regions)
 	if text != nil {
 		action.After = argv[len(argv)-1:]
 	}
-	if seen.needsText() || seen.naming != hostNames {
+	if seen.needsText() || seen.naming != hostNames || p.tolerated != nil {
 		p.preamble = nil
 	}
 	if resumed, err := p.resume(action); err != nil || resumed {

@@ -140,6 +140,8 @@ func (l *link) runtime() *addition {
 	}
 	// libomp is needed even where nothing names it, since the runtime looks its symbols up.
 	add.args = append(add.args, "-L"+l.tools.LibraryDir(), "--push-state", "-Bdynamic", "--no-as-needed", "-lomp", "--pop-state")
+	// clang's host code for a reduction of 16 bytes, such as a double complex, calls libatomic.
+	add.args = append(add.args, "--push-state", "--as-needed", "-latomic", "--pop-state")
 	if l.tools.NeedsRunPath() {
 		add.args = append(add.args, "-rpath", l.tools.LibraryDir())
 	}

@@ -28,13 +28,15 @@ import (
 // takes the long way afterwards only if its headers turn out to have some.
 func (c *compile) planSource(s *plan.Scope) error {
 	expected := c.expectsOffload()
+	onlyRepairs := false
 	if !expected {
 		compile := c.frontEnd("the host compile of "+c.Input.Path, c.BothEnds, c.verboseFlags(), c.ruleFlags(c.hostRule()), c.phaseFlags(), []string{"-o", c.Object})
 		// The long way deals with a crash.
 		compile.Tolerated = codeGenerationFaults
 		s.Start(writing(compile, c.Object, c.hostRule()))
 		crashed := s.Wait(c.Object) == nil && !files.Exists(c.Object)
-		if offload, err := c.textHasOffload(s); err != nil || !offload && !crashed {
+		offload, err := c.textHasOffload(s)
+		if onlyRepairs = err == nil && !offload && c.anyInput(s, scan.NeedsRepair); err != nil || !offload && !onlyRepairs && !crashed {
 			c.startInputList(s, c.hostRule())
 			return err
 		}
@@ -71,6 +73,9 @@ func (c *compile) planSource(s *plan.Scope) error {
 			passes, modules = nil, nil
 		}
 	}
+	if onlyRepairs {
+		passes, modules = nil, nil
+	}
 	if c.keepsVariants(s) {
 		if passes, modules, err = c.planAllDevices(s); err != nil {
 			return err
@@ -87,8 +92,8 @@ func (c *compile) planSource(s *plan.Scope) error {
 		named = c.Stem + "-host.bc"
 	}
 	if !c.DeviceOnly {
-		if c.Flang || unknown || device.NeedsRename(hostIR) {
-			c.startNaming(s, hostSide, &device.Rename{Input: c.rawHostIR(), Output: named, Files: sources})
+		if c.Flang || unknown || device.NeedsRename(hostIR) || c.anyInput(s, scan.NeedsRepair) {
+			s.Start(c.naming(hostSide, &device.Rename{Input: c.rawHostIR(), Output: named, Files: sources}))
 		} else {
 			startCopy(s, c.rawHostIR(), named)
 		}
@@ -100,20 +105,14 @@ func (c *compile) planSource(s *plan.Scope) error {
 			return err
 		}
 	}
-	rules := []string{c.hostRule()}
-	for _, pass := range passes {
-		written, err := pass.start(seen)
-		if err != nil {
-			return err
-		}
-		rules = append(rules, written...)
-		c.startNaming(s, pass.Module.Target.String(), &device.Rename{Input: pass.output, Output: pass.Module.Path, Offers: seen.offers, AddedLines: pass.addedLines,
-			Files: sources, Text: c.emitsDeviceText()})
+	rules, err := c.startDevicePasses(s, passes, seen, hostIR, sources)
+	if err != nil {
+		return err
 	}
 	if !c.DeviceOnly {
 		c.startObject(s, named, modules)
 	}
-	c.startInputList(s, rules...)
+	c.startInputList(s, append([]string{c.hostRule()}, rules...)...)
 	return nil
 }
 
@@ -177,15 +176,15 @@ func withoutDatabase(flags []string) (rest []string, found bool) {
 	return rest, found
 }
 
-// startNaming takes the files' inode numbers out of the kernel names in the IR of one side.
-func (c *compile) startNaming(s *plan.Scope, side string, rename *device.Rename) {
+// naming takes the files' inode numbers out of the kernel names in the IR of one side.
+func (c *compile) naming(side string, rename *device.Rename) *plan.Action {
 	rename.Host = c.rawHostIR()
 	if !c.Flang {
 		flags, _ := withoutDatabase(c.FrontEnd)
 		rename.Preprocess = append(c.argv(flags, []string{"-E", "-w", "-MD", "-MF", os.DevNull}), c.sourceArgs()...)
 	}
 	name := fmt.Sprintf("the naming of the kernels in the %s IR of %s", side, c.Input.Path)
-	s.Start(c.workerFor(side).action(name, task{Job: device.Job{Rename: rename}}, []string{rename.Input, rename.Host}, rename.Output))
+	return c.workerFor(side).action(name, task{Job: device.Job{Rename: rename}}, []string{rename.Input, rename.Host}, rename.Output)
 }
 
 // sourceFiles lists the files that may hold a region, the source first.

@@ -1,9 +1,6 @@
 package driver
 
 import (
-	"os"
-	"slices"
-
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/driver/internal/scan"
 )
@@ -12,15 +9,7 @@ import (
 // The host's pass leaves no trace of what `declare variant` or a metadirective would choose
 // for a device, so the split of that IR would run the host's choice there.
 func (c *compile) keepsVariants(s *plan.Scope) bool {
-	if !c.HostOnly || !c.EmitLLVM {
-		return false
-	}
-	// With an error there is still the source, and the planning meets that error again.
-	paths, _ := c.hostInputs(s)
-	return slices.ContainsFunc(c.withoutCompilers(paths), func(path string) bool {
-		text, _ := os.ReadFile(path)
-		return scan.SelectsByDevice(text)
-	})
+	return c.HostOnly && c.EmitLLVM && c.anyInput(s, scan.SelectsByDevice)
 }
 
 // planAllDevices plans a pass for each target, whatever the options say of device code.

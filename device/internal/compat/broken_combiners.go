@@ -34,7 +34,7 @@ func ParseFrontEnd(data []byte, name string) (llvm.Module, error) {
 }
 
 func isFixedLocal(private llvm.Value) bool {
-	return ir.IsOneLocal(private) || private.CalleeName() == "__kmpc_alloc_shared" && private.Operand(0).IsConstant()
+	return ir.IsOneLocal(private) || private.CalleeName() == allocShared && private.Operand(0).IsConstant()
 }
 
 // parseWithout empties some local functions before their bodies are read: the linker reads none that it has a stronger definition for.

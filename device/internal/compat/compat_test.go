@@ -20,6 +20,11 @@ func TestRepairs(t *testing.T) {
 		compat.FlangTemporaries, compat.StaticGuards, compat.ClassArguments, compat.LoopSteps, compat.SimdSchedules, compat.PrivateArguments, compat.VariableOrder)
 }
 
+func TestClauses(t *testing.T) {
+	passtest.Golden(t, compat.ConditionalLastprivates, compat.Scans, compat.ReducedGlobals, compat.TaskReductions, compat.DropTaskLengths,
+		compat.CheckSimdCopies)
+}
+
 func describeSource(_ *testing.T, u *pass.Unit) {
 	*pass.State[compat.Source](u) = compat.Source{Host: u.Module, Files: []compat.File{{Device: 0xfe, Inode: 0x1234, Name: "main.cpp"}}}
 }

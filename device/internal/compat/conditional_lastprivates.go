@@ -46,7 +46,7 @@ var ConditionalLastprivates = pass.Pass{Name: "conditional-lastprivates", Run: f
 var sharedStatePrefixes = []string{"pl_cond.", ".pl_cond.", ".gomp_critical_user_pl_cond.", "pl_cond_", "_pl_cond_", "_gomp_critical_user_pl_cond_"}
 
 func isSharedState(address llvm.Value) bool {
-	global := ir.Strip(address)
+	global := ir.Base(address)
 	return global.Kind() == llvm.GlobalKind && global.Linkage() == llvm.Common && ir.HasPrefix(global.Name(), sharedStatePrefixes...)
 }
 
@@ -67,6 +67,12 @@ type conditional struct {
 // readConditional gives nil for an unknown form.
 func readConditional(private llvm.Value) *conditional {
 	c, code := &conditional{private: private}, listing(private.Function().Instructions())
+	// As in a reduction, the body may name a global in place of its copy. The copy's last load is for the original.
+	final := code.previous(code[len(code)-1], func(inst llvm.Value) bool { return inst.Opcode() == llvm.Load && objectOf(inst.Operand(0)) == private })
+	if final != 0 && len(storesOf(final)) == 1 && storesOf(final)[0].Operand(1).IsConstant() {
+		privatise(code.lifeOf(private, final.Block().First()), ir.Base(storesOf(final)[0].Operand(1)), private)
+		code = private.Function().Instructions()
+	}
 	var loads []llvm.Value
 	for _, inst := range code {
 		switch op := inst.Opcode(); {
@@ -79,6 +85,7 @@ func readConditional(private llvm.Value) *conditional {
 				loads = append(loads, inst)
 			}
 		case op != llvm.Store || objectOf(inst.Operand(1)) != private:
+		case inst.Operand(0).Opcode() == llvm.Load && isSharedState(inst.Operand(0).Operand(0)):
 		case c.start == 0 && c.isFlag(inst.Operand(1)):
 			c.start = inst
 		case c.start != 0 && inst.Block() != c.start.Block() && private.AllocatedType().Field(0).Kind() == llvm.StructKind:

@@ -27,6 +27,11 @@ var Scans = pass.Pass{Name: "scans", Run: func(u *pass.Unit) error {
 		if what := s.read(); what != "" {
 			return pass.Errorf(log, "has a scan that offcc can't repair, with %s", what)
 		}
+		// As in a reduction, the body may name a global in place of its copy.
+		code := listing(s.function.Instructions())
+		for _, c := range s.copies {
+			privatise(code.lifeOf(c.private, code.next(c.at, calling("__kmpc_for_static_fini"))), s.variables[c.variable].constantOriginal(), c.private)
+		}
 		for _, v := range s.variables {
 			v.dropBuffer()
 		}
@@ -39,6 +44,14 @@ var Scans = pass.Pass{Name: "scans", Run: func(u *pass.Unit) error {
 	}
 	return nil
 }}
+
+// constantOriginal gives the original's address if any function may use that, and else null.
+func (v *scanned) constantOriginal() llvm.Value {
+	if v.original.IsConstant() {
+		return v.original
+	}
+	return llvm.Null(ir.Ptr())
+}
 
 // dropBuffer deletes all that clang does with its buffer, which then stands for the original variable.
 func (v *scanned) dropBuffer() {
@@ -55,6 +68,11 @@ func (v *scanned) dropBuffer() {
 	// The loops that made and destroyed the rows are left with one empty turn.
 	for _, end := range v.ends {
 		end.SetOperand(1, llvm.ConstInt(end.Operand(1).Type(), 1))
+	}
+	for _, user := range v.buffer.Users() {
+		if user.CalleeName() == "__kmpc_free_shared" {
+			user.Delete()
+		}
 	}
 	ir.MakeGeneric(v.buffer, original)
 }

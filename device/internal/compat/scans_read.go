@@ -276,7 +276,10 @@ func (v *scanned) readBuffer() string {
 	if v.buffer = allocationOf(v.sum.Operand(0)); v.buffer == 0 {
 		return "a buffer that it can't find"
 	}
-	v.align = v.buffer.Align()
+	// A type's alignment divides its size.
+	if v.align = max(v.unitBytes&-v.unitBytes, 1); v.buffer.Opcode() == llvm.Alloca {
+		v.align = v.buffer.Align()
+	}
 	code := listing(v.buffer.Function().Instructions())
 	v.late = map[llvm.Value]bool{}
 	for _, inst := range code[slices.Index(code, v.buffer):] {
@@ -339,10 +342,10 @@ func (v *scanned) canHoist(value llvm.Value) bool {
 		!slices.ContainsFunc(value.Operands(), func(operand llvm.Value) bool { return !v.canHoist(operand) })
 }
 
-// allocationOf follows a captured address out of its region, to its alloca. It gives 0 if that fails.
+// allocationOf follows a captured address out of its region, to what allocates it. It gives 0 if that fails.
 func allocationOf(address llvm.Value) llvm.Value {
 	object := objectOf(address)
-	if object.Opcode() == llvm.Alloca {
+	if object.Opcode() == llvm.Alloca || object.CalleeName() == allocShared {
 		return object
 	}
 	if object.Kind() != llvm.ArgumentKind {

@@ -13,6 +13,9 @@ import (
 // repairedTag marks what a repair has seen, since printed IR comes back as an input.
 const repairedTag = "offcc.repaired"
 
+// allocShared is how clang allocates a local that it takes to be shared, on a GPU.
+const allocShared = "__kmpc_alloc_shared"
+
 // A listing is a function's instructions. clang lays them out in the order of the source.
 type listing []llvm.Value
 

@@ -22,3 +22,17 @@ func (b Builder) CopyBytes(to, from, size Value, align uint64) {
 func (m Module) HasStruct(name string) bool {
 	return call("LLVMGetTypeByName2", process.context, uintptr(text(name))) != 0
 }
+
+// LoopProperties names the hints of the loop that a branch repeats.
+func (v Value) LoopProperties() []string {
+	var names []string
+	if loop := v.attachment("llvm.loop"); loop != 0 {
+		// The first operand is the node itself.
+		for _, property := range loop.NodeOperands()[1:] {
+			if fields := property.NodeOperands(); len(fields) > 0 && fields[0] != 0 {
+				names = append(names, fields[0].NodeText())
+			}
+		}
+	}
+	return names
+}

@@ -196,7 +196,7 @@ WITH_FRAME(void, __kmpc_task_reduction_modifier_fini, location loc, int32_t gtid
 
 // A task in another function than its group's names the original variable.
 IN_CONTEXT(void *, __kmpc_task_reduction_get_th_data, int32_t gtid, void *group, void *variable) {
-  if (ctx & keeps_frames && !group)
+  if (ctx & keeps_frames)
     for (struct task_item *item = current_frame()->reductions; item; item = item->next)
       if (item->original == variable)
         return item->thread_copy;

@@ -1,0 +1,25 @@
+package scan
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/offcc/offcc/device"
+)
+
+var repairedClauses = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(inscan|task_reduction|in_reduction|taskloop|lastprivate[\s\\]*\([\s\\]*conditional|reduction[\s\\]*\([\s\\]*task)\b`)
+})
+
+// NeedsRepair says whether a text may have a clause for which even clang's host code is wrong.
+func NeedsRepair(text []byte) bool {
+	return (hasWord(text, "reduction") || hasWord(text, "lastprivate") || hasWord(text, "task_reduction") || hasWord(text, "in_reduction")) &&
+		repairedClauses().Match(text)
+}
+
+// NamesDeviceMacro says whether a text may differ in a device pass.
+func NamesDeviceMacro(text []byte) bool {
+	return slices.ContainsFunc(device.Macros(), func(macro string) bool { return bytes.Contains(text, []byte(macro)) })
+}

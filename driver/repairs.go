@@ -1,0 +1,87 @@
+package driver
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/offcc/offcc/device"
+	"github.com/offcc/offcc/driver/internal/plan"
+	"github.com/offcc/offcc/driver/internal/scan"
+	"github.com/offcc/offcc/internal/system/files"
+)
+
+// anyInput says whether the text of the source, or of a header that is not the compiler's, passes a test.
+func (c *compile) anyInput(s *plan.Scope, test func([]byte) bool) bool {
+	// With an error there is still the source, and the planning meets that error again.
+	paths, _ := c.hostInputs(s)
+	return slices.ContainsFunc(c.withoutCompilers(paths), func(path string) bool {
+		text, _ := os.ReadFile(path)
+		return test(text)
+	})
+}
+
+// variableLengthFailures are how clang's pass for a GPU ends on a reduction whose length is
+// known only at run time: it refuses any for some targets, and crashes on others.
+var variableLengthFailures = []string{"cannot generate code for reduction on", "PLEASE submit a bug report"}
+
+// startDevicePasses runs the passes and names their kernels. It gives the rules that list what they have read.
+//
+// clang's pass for a GPU fails on some reductions that its host pass gets right. If the source means
+// the same on a device as on the host, that target's module is then derived from the host's IR.
+func (c *compile) startDevicePasses(s *plan.Scope, passes []*devicePass, seen view, hostIR []byte, sources []device.SourceFile) (rules []string, err error) {
+	has := func(name string) bool { return bytes.Contains(hostIR, []byte(name)) }
+	variableLength, simd := has("__kmpc_reduce") && has("llvm.stacksave"), has("llvm.loop.vectorize.enable")
+	maySplit := (variableLength || simd) && !c.Flang &&
+		!c.anyInput(s, func(text []byte) bool { return scan.SelectsByDevice(text) || scan.NamesDeviceMacro(text) })
+	written := map[*devicePass][]string{}
+	for _, p := range passes {
+		if maySplit && variableLength && p.Module.Target.IsGPU() {
+			p.tolerated = variableLengthFailures
+		}
+		if written[p], err = p.start(seen); err != nil {
+			return nil, err
+		}
+	}
+	var doubtful []*devicePass
+	for _, p := range passes {
+		if p.tolerated != nil {
+			if split, err := p.splitUnless(p.output, sources); err != nil {
+				return nil, err
+			} else if split {
+				continue
+			}
+		}
+		rules = append(rules, written[p]...)
+		naming := c.naming(p.Module.Target.String(), &device.Rename{Input: p.output, Output: p.Module.Path, Offers: seen.offers, AddedLines: p.addedLines,
+			Files: sources, Text: c.emitsDeviceText()})
+		if maySplit && simd && p.Module.Target.IsGPU() {
+			naming.Tolerated, doubtful = []string{device.SharedCopyFailure}, append(doubtful, p)
+		}
+		s.Start(naming)
+	}
+	for _, p := range doubtful {
+		if _, err := p.splitUnless(p.Module.Path, sources); err != nil {
+			return nil, err
+		}
+	}
+	return rules, nil
+}
+
+// splitUnless waits for a file. If a failure has left it absent, it derives the target's module from the host's IR, and says so.
+func (p *devicePass) splitUnless(path string, sources []device.SourceFile) (bool, error) {
+	if err := p.s.Wait(path); errors.Is(err, plan.ErrUnknown) || err == nil && files.Exists(path) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	target := p.Module.Target
+	named := p.temp(target, "-host.bc")
+	p.s.Start(p.naming(target.String(), &device.Rename{Input: p.rawHostIR(), Output: named, Files: sources}))
+	split := &device.Split{Input: named, Output: p.Module.Path, Target: target, Text: p.emitsDeviceText()}
+	p.s.Start(p.workerFor(target.String()).action(
+		fmt.Sprintf("the split of %s for %s", p.Input.Path, target), task{Job: device.Job{Split: split}}, []string{named}, split.Output))
+	return true, nil
+}
