@@ -116,7 +116,7 @@ func (p *devicePass) start(seen view) (rules []string, err error) {
 	if text != nil {
 		action.After = argv[len(argv)-1:]
 	}
-	if seen.needsText() || seen.naming != hostNames || p.tolerated != nil {
+	if seen.needsText() || seen.naming != hostNames {
 		p.preamble = nil
 	}
 	if resumed, err := p.resume(action); err != nil || resumed {

@@ -23,9 +23,9 @@ func (c *compile) anyInput(s *plan.Scope, test func([]byte) bool) bool {
 	})
 }
 
-// variableLengthFailures are how clang's pass for a GPU ends on a reduction whose length is
-// known only at run time: it refuses any for some targets, and crashes on others.
-var variableLengthFailures = []string{"cannot generate code for reduction on", "PLEASE submit a bug report"}
+// reductionFailures are how clang's pass for a GPU ends on the reductions that it can't compile. For some
+// targets it refuses a length that is known only at run time, and for all it crashes on some sections.
+var reductionFailures = []string{"cannot generate code for reduction on", "PLEASE submit a bug report"}
 
 // startDevicePasses runs the passes and names their kernels. It gives the rules that list what they have read.
 //
@@ -33,13 +33,13 @@ var variableLengthFailures = []string{"cannot generate code for reduction on", "
 // the same on a device as on the host, that target's module is then derived from the host's IR.
 func (c *compile) startDevicePasses(s *plan.Scope, passes []*devicePass, seen view, hostIR []byte, sources []device.SourceFile) (rules []string, err error) {
 	has := func(name string) bool { return bytes.Contains(hostIR, []byte(name)) }
-	variableLength, simd := has("__kmpc_reduce") && has("llvm.stacksave"), has("llvm.loop.vectorize.enable")
-	maySplit := (variableLength || simd) && !c.Flang &&
+	reduces, simd := has("__kmpc_reduce") || has("__kmpc_taskred"), has("llvm.loop.vectorize.enable")
+	maySplit := (reduces || simd) && !c.Flang &&
 		!c.anyInput(s, func(text []byte) bool { return scan.SelectsByDevice(text) || scan.NamesDeviceMacro(text) })
 	written := map[*devicePass][]string{}
 	for _, p := range passes {
-		if maySplit && variableLength && p.Module.Target.IsGPU() {
-			p.tolerated = variableLengthFailures
+		if maySplit && reduces && p.Module.Target.IsGPU() {
+			p.tolerated = reductionFailures
 		}
 		if written[p], err = p.start(seen); err != nil {
 			return nil, err

@@ -165,7 +165,7 @@ func (s *scan) row(b llvm.Builder, variable int, index llvm.Value) llvm.Value {
 
 // each calls a member function, if there is one, on every object of some rows. The call's
 // first arguments step through the rows that start at the addresses.
-func (v *scanned) each(f *member, before, rows llvm.Value, addresses ...llvm.Value) {
+func (v *scanned) each(f *method, before, rows llvm.Value, addresses ...llvm.Value) {
 	if f == nil {
 		return
 	}

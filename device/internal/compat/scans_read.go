@@ -40,7 +40,7 @@ type scanned struct {
 	unit, object     llvm.Type
 	unitBytes, align uint64
 	// These are nil where the type needs none.
-	constructor, destructor, assignment *member
+	constructor, destructor, assignment *method
 
 	buffer, original llvm.Value
 	// late has the instructions that follow the buffer's allocation.
@@ -52,8 +52,8 @@ type scanned struct {
 	lifeCalls, ends []llvm.Value
 }
 
-// A member is a call of a member function, to be repeated on other objects.
-type member struct {
+// A method is a call of a member function, to be repeated on other objects.
+type method struct {
 	signature llvm.Type
 	callee    llvm.Value
 	args      []llvm.Value
@@ -219,7 +219,7 @@ func (s *scan) readCopy(code listing, row llvm.Value, variable int, previous llv
 		if len(effect.Args()) != 2 || !ir.IsPointer(private) || c.private.Opcode() == llvm.Alloca && code.previous(row, usesLocal(c.private)) == 0 {
 			return c, "a class whose operator= takes or returns a value; let it take and return references"
 		}
-		v.assignment = &member{effect.CallType(), effect.Callee(), effect.Args()}
+		v.assignment = &method{effect.CallType(), effect.Callee(), effect.Args()}
 	}
 	if c.private.Opcode() != llvm.Alloca && !ir.HasPrefix(c.private.CalleeName(), "__kmpc_") {
 		if c.private = newPrivate(code, c, v, previous); c.private == 0 {
@@ -309,7 +309,7 @@ func (v *scanned) readBuffer() string {
 		if op := call.Opcode(); op != llvm.Call && op != llvm.Invoke || copying[call] || ir.Base(use.Operand).Opcode() != llvm.Phi {
 			continue
 		}
-		f := &member{call.CallType(), call.Callee(), call.Args()}
+		f := &method{call.CallType(), call.Callee(), call.Args()}
 		switch v.lifeCalls = append(v.lifeCalls, call); {
 		case slices.ContainsFunc(f.args[1:], func(arg llvm.Value) bool { return !arg.IsConstant() }):
 			return "a class whose default constructor computes its arguments; give it one that has none"

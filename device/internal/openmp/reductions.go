@@ -15,6 +15,7 @@ import (
 // Plain data goes between threads by shuffles. Anything else stays where it was constructed, and is
 // added to the original variables in turn. Either way, the order depends only on the launch's shape.
 var WriteReductions = pass.Pass{Name: "write-reductions", When: pass.OnGPU, Run: func(u *pass.Unit) error {
+	widenSectionBases(u.Module)
 	var all []*reduction
 	for _, call := range ir.Calls(u.Module, RegionReduce, TeamsReduce) {
 		r, err := readReduction(call)

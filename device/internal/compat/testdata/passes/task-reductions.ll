@@ -37,7 +37,7 @@ entry:
   store ptr %.bound_tid., ptr %.bound_tid..addr
   store ptr %a, ptr %a.addr
   store ptr %n, ptr %n.addr
-  %0 = load ptr, ptr %n.addr, !!7
+  %0 = load ptr, ptr %n.addr
   %1 = load ptr, ptr %a.addr
   %arrayidx = getelementptr i32, ptr %1, i64 0
   %2 = load i64, ptr %0
