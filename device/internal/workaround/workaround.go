@@ -17,21 +17,21 @@ type Name string
 
 // The workarounds. docs/contributing/workarounds.md describes each fault.
 const (
-	FastRegalloc       Name = "fast-regalloc"
-	WideOr             Name = "wide-or"
-	StructurizeHoist   Name = "structurize-hoist"
-	DynamicAlloca      Name = "dynamic-alloca"
-	BranchSCC          Name = "branch-scc"
-	SDWASignExtension  Name = "sdwa-sign-extension"
-	ZeroMinuend        Name = "zero-minuend"
-	True16Copies       Name = "true16-copies"
-	TrapEndsBlock      Name = "trap-ends-block"
-	AllocaInLoop       Name = "alloca-in-loop"
-	QuoteInPath        Name = "quote-in-path"
-	WideConversion     Name = "wide-conversion"
-	HalfVariable       Name = "half-variable"
-	UpdateOrdering     Name = "update-ordering"
-	SlowOpenMPOpt      Name = "slow-openmp-opt"
+	FastRegalloc      Name = "fast-regalloc"
+	WideOr            Name = "wide-or"
+	StructurizeHoist  Name = "structurize-hoist"
+	DynamicAlloca     Name = "dynamic-alloca"
+	BranchSCC         Name = "branch-scc"
+	SDWASignExtension Name = "sdwa-sign-extension"
+	ZeroMinuend       Name = "zero-minuend"
+	True16Copies      Name = "true16-copies"
+	TrapEndsBlock     Name = "trap-ends-block"
+	AllocaInLoop      Name = "alloca-in-loop"
+	QuoteInPath       Name = "quote-in-path"
+	WideConversion    Name = "wide-conversion"
+	HalfVariable      Name = "half-variable"
+	UpdateOrdering    Name = "update-ordering"
+	SlowOpenMPOpt     Name = "slow-openmp-opt"
 )
 
 // A Row is one workaround.
