@@ -6,6 +6,7 @@ import (
 
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/device/internal/target"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
@@ -28,7 +29,7 @@ var IndirectAddresses = pass.Pass{Name: "indirect-addresses", When: hasIndirectF
 			a.translateOperands(inst)
 		}
 	}
-	a.translateVariables()
+	a.translateVariables(u.Target.GlobalSpace)
 	return nil
 }}
 
@@ -103,8 +104,9 @@ func (a *addresses) translate(b llvm.Builder, constant llvm.Value) llvm.Value {
 }
 
 // translateVariables adds a constructor, ahead of the program's own, that corrects the variables' initial values.
-func (a *addresses) translateVariables() {
+func (a *addresses) translateVariables(space llvm.AddrSpace) {
 	var end llvm.Value
+	var constants []llvm.Value
 	for _, global := range a.module.Globals() {
 		// A virtual table is only ever called through.
 		if global.IsDeclaration() || !a.holds[global.Initializer()] || a.holders[global] || global.Section() != "" ||
@@ -117,7 +119,14 @@ func (a *addresses) translateVariables() {
 			end = ir.Body(constructor)
 		}
 		global.SetReadOnly(false)
-		a.store(llvm.Before(end), global.Initializer(), global)
+		a.store(llvm.Before(end), global.Initializer(), llvm.ConstPointerCast(global, ir.Ptr()))
+		if global.Type().Space() == target.Constant {
+			constants = append(constants, global)
+		}
+	}
+	// The optimiser would drop a store to constant memory.
+	for _, global := range constants {
+		ir.RemakeGlobal(global, global.ValueType(), space, global.Initializer())
 	}
 }
 

@@ -1,6 +1,6 @@
 ; Only @negate is indirect. Its direct call, its holder, the virtual table and the library's argument keep the device's address.
 @holder = weak_odr constant ptr @negate
-@table = constant [2 x { i32, ptr }] [{ i32, ptr } { i32 1, ptr @plain }, { i32, ptr } { i32 2, ptr @negate }]
+@table = addrspace(4) constant [2 x { i32, ptr }] [{ i32, ptr } { i32 1, ptr @plain }, { i32, ptr } { i32 2, ptr @negate }]
 @_ZTV1C = constant [1 x ptr] [ptr @negate]
 
 declare void @library(ptr)
