@@ -6,6 +6,7 @@
 # make test-full runs the whole matrix: every program at every level on every device, and the checker on them all
 # make test-cache runs the script tests twice over one cache, which builds each hit again and compares
 # make test-race runs the runtime's core under the race detector
+# make test-random checks the random OpenMP programs of SEEDS (1-3000) on every device that needs no GPU
 # make fuzz      runs each fuzzer for FUZZTIME (10m), or those that match FUZZ
 # make dist      builds a tarball and a Debian package, in dist
 # make test-dist tests those, and go install
@@ -16,6 +17,7 @@
 
 GO ?= go
 FUZZTIME = 10m
+SEEDS = 1-3000
 # The kinds of skip that pass, of machine, request and cuda. If empty, every skip passes.
 MAY_LACK =
 # With no DWARF and fewer collections of garbage, Go compiles in about two thirds of the time.
@@ -25,7 +27,7 @@ DIST = dist
 GOLANGCI_LINT_VERSION = v2.13.2
 GOLANGCI_LINT = $(or $(shell command -v golangci-lint),$(CURDIR)/build/tools/golangci-lint)
 
-.PHONY: all test-fresh test-cache test-full test-race fuzz bench-scaling offcc setup setup-compiler demo test dist test-dist lint gpu-kit bench clean
+.PHONY: all test-fresh test-cache test-full test-race test-random fuzz bench-scaling offcc setup setup-compiler demo test dist test-dist lint gpu-kit bench clean
 
 all: offcc
 
@@ -70,6 +72,9 @@ test-cache: setup
 
 test-race: setup
 	$(GO) test -race $(addprefix ./runtime/internal/,core hook omp mapping backendtest)
+
+test-random: setup
+	$(QUICK) $(GO) test -vet=off ./internal/testing/ompgen -count=1 -timeout 0 -v -run Devices -seeds '$(SEEDS)' $(RANDOMFLAGS)
 
 fuzz: setup
 	GO='$(GO)' .ci/fuzz '$(FUZZTIME)' '$(FUZZ)'

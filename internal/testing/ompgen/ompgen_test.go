@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -31,7 +33,7 @@ var (
 	jobs     = flag.Int("jobs", runtime.NumCPU(), "how many batches to check at once")
 	shrink   = flag.Int("shrink", 0, "how many failing programs to shrink")
 	keep     = flag.String("keep", "", "a folder for the source and the right output of each program that fails")
-	patience = flag.Duration("patience", time.Minute, "how long a program may run")
+	patience = flag.Duration("patience", 30*time.Second, "how long a program may run")
 )
 
 // seeds gives those of the flag, or else of the sample or of the full run.
@@ -72,14 +74,22 @@ type campaign struct {
 	done, failed, shrunk atomic.Int64
 }
 
+// spent gives the processor time of the commands that have ended.
+func spent() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage) // Only a bad argument fails.
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 func (c *campaign) run(seeds []uint64) {
-	start, turns := time.Now(), make(chan struct{}, max(*jobs, 1))
+	start, turns := spent(), make(chan struct{}, max(*jobs, 1))
 	var group sync.WaitGroup
 	for _, seedsOfBatch := range batches(seeds) {
 		turns <- struct{}{}
 		group.Go(func() {
 			c.check(seedsOfBatch)
-			c.Logf("%d of %d programs, %d failing, after %v", c.done.Add(int64(len(seedsOfBatch))), len(seeds), c.failed.Load(), time.Since(start).Round(time.Second))
+			done := c.done.Add(int64(len(seedsOfBatch)))
+			c.Logf("%d of %d programs, %d failing, %.0f s of processor time", done, len(seeds), c.failed.Load(), (spent() - start).Seconds())
 			<-turns
 		})
 	}
@@ -169,7 +179,7 @@ func TestDevicesAgreeWithTheInterpreter(t *testing.T) {
 	if *seedList == "" {
 		testtool.Skip(t, testtool.Request, "give -seeds")
 	}
-	c.run(seeds(t, "1-8", "1-400"))
+	c.run(seeds(t, "1,5,9,13,2,6,10,14", "1-400"))
 }
 
 // beyondGCC matches what gcc 12 gets wrong: a section that is reduced in a simd loop,
@@ -178,8 +188,37 @@ var beyondGCC = regexp.MustCompile(`(simd|loop) .*reduction\([^()]*\[|omp for .*
 
 func TestGCCAgreesWithTheInterpreter(t *testing.T) {
 	c := &campaign{T: t, Runner: Runner{Patience: *patience}, memory: program.Unified, devices: map[Route][]string{GCC: {"host"}}}
-	c.run(slices.DeleteFunc(seeds(t, "1-20", "1-1000"), func(seed uint64) bool {
+	c.run(slices.DeleteFunc(seeds(t, "1-16", "1-1000"), func(seed uint64) bool {
 		one, err := NewCase(seed, program.Unified)
 		return err == nil && beyondGCC.MatchString(csource.Definitions(one.Program))
 	}))
+}
+
+func TestEachProgramOfABatchIsJudgedAlone(t *testing.T) {
+	cases := make([]Case, 4)
+	for i := range cases {
+		v := &program.Var{ID: 2, Type: &program.Type{Fields: []program.Field{{Elem: program.U32, Len: 1}}}}
+		p := &program.Program{Seed: uint64(i), Zero: &program.Var{ID: 1, Type: v.Type}, Body: program.Block{&program.Declare{Var: v}, &program.Fill{Var: v}, &program.Show{Var: v}}}
+		want, err := p.Interpret(program.Unified)
+		if err != nil {
+			t.Fatal(err)
+		}
+		switch i {
+		case 0:
+			p.Body = append(p.Body, &program.Assign{Place: program.Place{Var: v, Index: program.Number(1 << 31)}, Value: program.Number(0)})
+		case 1:
+			p.Body = append(p.Body, &program.Declare{Var: v})
+		case 3:
+			p.Body[1] = &program.Fill{Var: v, Seed: 1}
+		}
+		cases[i] = Case{p, want}
+	}
+	failures, err := (&Runner{Patience: *patience}).Check(cases, GCC, []string{"host"})
+	got := map[uint64]Symptom{}
+	for _, f := range failures {
+		got[f.Seed] = f.Symptom
+	}
+	if want := (map[uint64]Symptom{0: Stops, 1: NoBuild, 3: Wrong}); err != nil || !maps.Equal(got, want) {
+		t.Errorf("the failures are %v, not %v; the error: %v", failures, want, err)
+	}
 }

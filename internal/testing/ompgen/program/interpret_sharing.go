@@ -135,8 +135,16 @@ func (s strand) parallel(c *Construct) {
 	var threads []func() (struct{}, bool)
 	for number := range team.size {
 		next, stop := iter.Pull(func(yield func(struct{}) bool) {
-			thread := s.reduceTasks(c).join(team, number)
-			thread.where, thread.wait = inParallel, func() { require(yield(struct{}{}), "another thread has failed") }
+			thread, stopped := s.reduceTasks(c).join(team, number), false
+			thread.where, thread.wait = inParallel, func() {
+				stopped = !yield(struct{}{})
+				require(!stopped, "another thread has failed")
+			}
+			defer func() {
+				if stopped {
+					_ = recover() // The other thread's error is the one to report.
+				}
+			}()
 			if c.Exact {
 				thread.thread = number
 			}
