@@ -29,7 +29,7 @@ var (
 	only     = flag.String("only", "", "run only the routes and devices that match, such as 'ir emu:amdgcn'")
 	offcc    = flag.String("offcc", "", "the offcc to test, if not the checkout's")
 	flags    = flag.String("flags", "", "more flags for offcc, such as -g")
-	batch    = flag.Int("batch", 25, "the most programs in one executable")
+	batch    = flag.Int("batch", 20, "the most programs in one executable")
 	jobs     = flag.Int("jobs", runtime.NumCPU(), "how many batches to check at once")
 	shrink   = flag.Int("shrink", 0, "how many failing programs to shrink")
 	keep     = flag.String("keep", "", "a folder for the source and the right output of each program that fails")

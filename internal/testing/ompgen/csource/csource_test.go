@@ -20,7 +20,7 @@ var sample = sync.OnceValue(func() (sources []string) {
 
 // A change to the generator changes the sum, and what each seed in a report or a test stands for.
 func TestSeedsRepeatOnEveryMachine(t *testing.T) {
-	const want = "SUM"
+	const want = "d938b3bd04a89bdc"
 	if got := fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(sample(), "")))); got != want {
 		t.Errorf("the programs' sum is %s, not %s", got, want)
 	}

@@ -50,7 +50,7 @@ func (g *generator) hostVariable() (v *Var) {
 	return v
 }
 
-func (g *generator) launch(s scope) Block { return Block{g.kernel(s, 1+g.below(4))} }
+func (g *generator) launch(s scope) Block { return Block{g.kernel(s, pick(g, 1, 1, 2, 2, 3, 4))} }
 
 // mapOf gives a clause for all that a right covers.
 func (g *generator) mapOf(s scope, r right, kind ClauseKind) Clause {
