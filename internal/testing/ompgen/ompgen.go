@@ -201,7 +201,7 @@ func (r *Runner) split(cases []Case, route Route, devices []string, errorText st
 
 func firstError(text string) string {
 	for line := range strings.Lines(text) {
-		if strings.Contains(strings.ToLower(line), "error") {
+		if strings.Contains(line, "error:") || strings.Contains(line, "Error") {
 			return strings.TrimSpace(line)
 		}
 	}

@@ -182,9 +182,13 @@ func TestDevicesAgreeWithTheInterpreter(t *testing.T) {
 	c.run(seeds(t, "1,5,9,13,2,6,10,14", "1-400"))
 }
 
-// beyondGCC matches what gcc 12 gets wrong: a section that is reduced in a simd loop,
-// and a conditional lastprivate on a worksharing loop that a region runs twice.
-var beyondGCC = regexp.MustCompile(`(simd|loop) .*reduction\([^()]*\[|omp for .*conditional`)
+// beyondGCC matches what gcc 12 refuses or gets wrong.
+var beyondGCC = regexp.MustCompile(strings.Join([]string{
+	`(simd|loop) .*reduction\([^()]*\[`, // a section that is reduced in a simd loop
+	`for .*\(conditional`,               // conditional lastprivate on a worksharing loop
+	`(?s:\[&\].*)omp for .*reduction\(`, // a reduction into what a lambda captures
+	`for \(u.* < 0;`,                    // an unsigned loop with no iterations
+}, "|"))
 
 func TestGCCAgreesWithTheInterpreter(t *testing.T) {
 	c := &campaign{T: t, Runner: Runner{Patience: *patience}, memory: program.Unified, devices: map[Route][]string{GCC: {"host"}}}
