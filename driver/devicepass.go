@@ -15,6 +15,9 @@ import (
 	"github.com/offcc/offcc/internal/system/files"
 )
 
+// keepNames lets the link tell `teams loop` from `teams distribute`, whose code differs only in the names of its variables.
+const keepNames = "-fno-discard-value-names"
+
 const hostIRFlag = "-fopenmp-host-ir-file-path"
 
 // A devicePass is a front end's run over a source for one target.
@@ -59,7 +62,7 @@ func (c *compile) newDevicePass(s *plan.Scope, d deviceCompile, output string) (
 		defaults = frontEnd.FlangDefaults
 	} else {
 		// Device code is optimised once, at the link, and only that needs the device libraries.
-		flags = slices.Concat(flags, frontEnd.Clang, c.unoptimised(), c.ruleFlags(p.rule()))
+		flags = slices.Concat(flags, frontEnd.Clang, []string{keepNames}, c.unoptimised(), c.ruleFlags(p.rule()))
 		if d.Module.Origin.Probes&offload.ProbeLevels != 0 {
 			// These make it honour no_sanitize("coverage"). It runs no LLVM pass, so they add no code.
 			flags = append(flags, frontEndFlag(false, "-fsanitize-coverage-type=3", "-fsanitize-coverage-trace-pc-guard")...)

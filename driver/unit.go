@@ -37,6 +37,9 @@ func (b *build) newUnit(in *options.Input) (*unit, error) {
 		return nil, errors.New("standard input needs a language\nnote: put -x c or -x c++ before the -")
 	}
 	offloadFlags := b.hostOffloadFlags(flang)
+	if o.HostOnly && o.EmitLLVM && !flang && len(offloadFlags) > 0 {
+		offloadFlags = append(offloadFlags, keepNames)
+	}
 	c := &compile{
 		Input: *in, Source: in.Path, Flang: flang, ModuleDir: o.ModuleDir,
 		// An action gets only the flags that may concern it, and ignores those that don't.

@@ -41,6 +41,7 @@ static int halves(const int *data, int first, int end) {
 }
 
 static int twice(const int *data, int first, int end) { return 2 * sum((struct span){data, first, end}); }
+static int ends(const int *data, int first, int end) { return data[first] - data[end]; }
 static int cube(int x) { return x * x * x; }
 #pragma omp end declare target
 
@@ -116,13 +117,22 @@ static void calls(int which) {
       out[2 + row * 3 + i] = twice(a, row, row + i);
   }
   out[0] = total, out[1] = last;
-  // No link can follow this call, so the kernel keeps a main thread.
 #pragma omp target thread_limit(64) map(to : a) map(out)
   {
-    int (*volatile chosen)(const int *, int, int) = which ? halves : 0;
-    out[20] = chosen(a, 0, 120);
+    int (*chosen[])(const int *, int, int) = {halves, ends, twice};
+    for (int i = 0; i < 3; i++)
+      out[20] += chosen[(i + which) % 3](a, i, 120);
   }
-  report("calls", 21);
+  // A region within a task keeps a main thread.
+#pragma omp target map(out)
+  {
+    int *to = out;
+#pragma omp task if (0)
+#pragma omp parallel for
+    for (int i = 21; i < 30; i++)
+      to[i] = i;
+  }
+  report("calls", 30);
 }
 
 static void settings(void) {
@@ -148,6 +158,9 @@ static void leagues(int n) {
 #pragma omp target teams loop reduction(+ : total) map(to : a) map(out)
   for (int i = 0; i < n; i++)
     total += out[i] = cube(a[i] % 10);
+#pragma omp target teams loop num_teams(2) thread_limit(40) reduction(+ : total) map(to : a)
+  for (int i = 0; i < n; i++)
+    total += cube(a[i] % 3);
 #pragma omp target teams distribute simd num_teams(2) lastprivate(last) map(out, last)
   for (int i = n - 1; i > 0; i -= 2)
     last = out[i] += i;

@@ -24,7 +24,7 @@ var GuardTeams = onProgram("guard-teams", func(p *program, _ *pass.Unit) error {
 			continue
 		}
 		leading := slices.DeleteFunc(k.root.reachInPlace(), func(f *function) bool { return !f.leads })
-		if slices.ContainsFunc(leading, func(f *function) bool { return f != k.root && f.isCalledUnseen() || !f.canGuard() }) {
+		if slices.ContainsFunc(leading, func(f *function) bool { return !p.canGuard(f) }) {
 			continue
 		}
 		k.note(modeAttr, string(guardedKernel))
@@ -53,14 +53,10 @@ const (
 // teamsBodyLoop is flang's `distribute`, which only calls its body.
 const teamsBodyLoop = "__kmpc_distribute_static_loop"
 
-// isCalledUnseen says whether f may be called through a pointer, or by a library, where only the leader would be.
-func (f *function) isCalledUnseen() bool {
-	return slices.ContainsFunc(f.Function.Users(), func(user llvm.Value) bool {
-		return user.Opcode() != llvm.Call || slices.Contains(user.Args(), f.Function) && !strings.HasPrefix(user.CalleeName(), teamsBodyLoop)
-	})
-}
-
-func (f *function) canGuard() bool {
+func (p *program) canGuard(f *function) bool {
+	if p.leadsUnseen(f) {
+		return false
+	}
 	for _, block := range f.Function.Blocks() {
 		if op := block.Terminator().Opcode(); op != llvm.Br && op != llvm.Switch && op != llvm.Ret && op != llvm.Unreachable {
 			return false
@@ -96,6 +92,7 @@ type stretch []section
 func (g *guard) rewrite() {
 	g.fn.AddAttrs(llvm.OnFunction, llvm.NewAttr("convergent"))
 	demotePhis(g.fn)
+	g.nameCallees()
 	g.dropThreadNumbers()
 	g.findReplicas()
 	g.findStretches()

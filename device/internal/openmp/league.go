@@ -29,7 +29,9 @@ var SpreadLeagues = onProgram("spread-leagues", func(p *program, _ *pass.Unit) e
 func (p *program) spreadLeague(k *kernel, loop *staticLoop) {
 	init := loop.init
 	reductions := p.functions[init.Function()].callsTo(TeamsReduce)
-	concurrent := loop.isConcurrent() && !ir.InLoop(init.Block())
+	// clang gives `teams loop` the bounds of a combined construct, which has no code around its loop.
+	teamsLoop := strings.HasPrefix(ir.Strip(init.Operand(InitLower)).Name(), ".omp.comb.lb")
+	concurrent := teamsLoop || loop.isConcurrent() && !ir.InLoop(init.Block())
 	chunked := Schedule(init) == TeamsChunked
 	switch {
 	case chunked && !concurrent && !isBlockSize(init.Operand(initChunk)), !chunked && Schedule(init) != TeamsBlocked:
@@ -48,7 +50,7 @@ func (p *program) spreadLeague(k *kernel, loop *staticLoop) {
 	}
 	spread := offload.SpreadTeams
 	// Code around the loop may add to a reduction once for each team.
-	if concurrent && len(reductions) == 0 {
+	if teamsLoop || concurrent && len(reductions) == 0 {
 		spread = offload.SpreadAlways
 	}
 	k.note(modeAttr, string(spmdKernel))

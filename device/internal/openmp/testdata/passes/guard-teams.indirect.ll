@@ -1,5 +1,5 @@
 ; target: sm_90
-; Only the leader would make the call through a pointer, so the kernel stays generic.
+; All threads call @lead if the pointer is to it. The leader alone calls any other function.
 @generic = constant { { i8, i8, i8, i32, i32, i32, i32, i32, i32 } } { { i8, i8, i8, i32, i32, i32, i32, i32, i32 } { i8 1, i8 1, i8 1, i32 1, i32 128, i32 0, i32 0, i32 0, i32 0 } }
 
 @table = global ptr @lead
