@@ -32,7 +32,7 @@ func offerPasses() []pass.Pass { return []pass.Pass{compat.RepeatedRegions, comp
 
 // clausePasses repair the clauses for which clang's code is wrong on the host as on a device.
 func clausePasses() []pass.Pass {
-	return []pass.Pass{compat.ConditionalLastprivates, compat.Scans, compat.ReducedGlobals, compat.TaskReductions}
+	return []pass.Pass{compat.LastprivateSchedules, compat.ConditionalLastprivates, compat.Scans, compat.ReducedGlobals, compat.TaskReductions}
 }
 
 // hostPasses make host IR from an IR file.
