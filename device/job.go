@@ -28,6 +28,8 @@ type PrepareHost struct {
 type Split struct {
 	Input, Output string
 	Target        Target
+	// Named says that Input is a Rename's output, whose kernels must keep the names that the host's code has for them.
+	Named bool `json:",omitempty"`
 	// Text asks for printed IR rather than bitcode.
 	Text bool
 }

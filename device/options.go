@@ -53,7 +53,7 @@ func (t Target) PassNames() ([]string, error) {
 
 func passNames(v vendors.Vendor) []string {
 	var names []string
-	for _, p := range slices.Concat(frontEndPasses(true, false), offerPasses(), frontEndPasses(false, false), hostPasses(), countPasses(), splitPasses(), linkPasses(v)) {
+	for _, p := range slices.Concat(frontEndPasses(true, false), offerPasses(), frontEndPasses(false, false), hostPasses(), countPasses(), splitPasses(false), linkPasses(v)) {
 		names = append(names, p.Name)
 	}
 	return names

@@ -55,14 +55,13 @@ func hostPasses() []pass.Pass {
 // countPasses add coverage counters to host IR.
 func countPasses() []pass.Pass { return []pass.Pass{instrument.CountHostLines} }
 
-// splitPasses make one target's device IR from an IR file.
-func splitPasses() []pass.Pass {
-	return slices.Concat([]pass.Pass{
-		split.CheckKernels,
-		compat.ChooseOwnKernels,
-		split.TakeDeviceIR,
-		compat.OwnKernels,
-	}, clausePasses(), []pass.Pass{
+// splitPasses make one target's device IR from an IR file. named is as Split.Named.
+func splitPasses(named bool) []pass.Pass {
+	reading := []pass.Pass{split.CheckKernels, compat.ChooseOwnKernels, split.TakeDeviceIR, compat.OwnKernels}
+	if named {
+		reading = []pass.Pass{split.CheckKernels, split.TakeDeviceIR}
+	}
+	return slices.Concat(reading, clausePasses(), []pass.Pass{
 		compat.DropTaskLengths,
 
 		// With none to take, derive it from the host's code.

@@ -44,7 +44,7 @@ func (job *Job) do(warnings io.Writer) error {
 	case job.Host != nil:
 		return rewrite(job.Host.Input, job.Host.Output, false, Host, hostPasses(), job.Passes)
 	case job.Split != nil:
-		return rewrite(job.Split.Input, job.Split.Output, job.Split.Text, job.Split.Target, splitPasses(), job.Passes)
+		return rewrite(job.Split.Input, job.Split.Output, job.Split.Text, job.Split.Target, splitPasses(job.Split.Named), job.Passes)
 	case job.Count != nil:
 		return rewrite(job.Count.Input, job.Count.Output, false, Host, countPasses(), job.Passes)
 	case job.Link != nil:

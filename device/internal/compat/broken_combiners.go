@@ -10,8 +10,8 @@ import (
 )
 
 // ParseFrontEnd reads the bitcode that a front end has just written. For a GPU, clang's combiner of a reduction
-// with a length known only at run time uses a value of another function, so LLVM can't read it, or reads garbage.
-// The link has no use for such a combiner, which is therefore left unread.
+// uses a value of another function if it needs a temporary, or a length known only at run time. LLVM can't
+// read that, or reads garbage. The link can do without a combiner, so such a one is left unread.
 func ParseFrontEnd(data []byte, name string) (llvm.Module, error) {
 	m, failure := llvm.Parse(data, name)
 	if failure != nil {
@@ -23,7 +23,7 @@ func ParseFrontEnd(data []byte, name string) (llvm.Module, error) {
 	broken := map[string]bool{}
 	for _, call := range ir.Calls(m, openmp.RegionReduce, openmp.TeamsReduce) {
 		if list, combiner := openmp.ReductionParts(call); combiner != 0 &&
-			slices.ContainsFunc(ir.ListedCopies(list), func(private llvm.Value) bool { return !isFixedLocal(private) }) {
+			(slices.ContainsFunc(ir.ListedCopies(list), func(private llvm.Value) bool { return !isFixedLocal(private) }) || needsTemporary(call)) {
 			broken[combiner.Name()] = true
 		}
 	}
@@ -35,6 +35,19 @@ func ParseFrontEnd(data []byte, name string) (llvm.Module, error) {
 
 func isFixedLocal(private llvm.Value) bool {
 	return ir.IsOneLocal(private) || private.CalleeName() == allocShared && private.Operand(0).IsConstant()
+}
+
+// needsTemporary looks at the code that adds the result to the originals, which has the combiner's expressions.
+func needsTemporary(call llvm.Value) bool {
+	first, done, ok := openmp.ReductionBranch(call)
+	if !ok {
+		return false
+	}
+	update := ir.BlocksUntil(done, first)
+	return slices.ContainsFunc(ir.Select(call.Function(), llvm.Alloca), func(local llvm.Value) bool {
+		uses := ir.AddressUses(local)
+		return len(uses) > 0 && !slices.ContainsFunc(uses, func(use ir.Use) bool { return !slices.Contains(update, use.User.Block()) })
+	})
 }
 
 // parseWithout empties some local functions before their bodies are read: the linker reads none that it has a stronger definition for.

@@ -142,6 +142,8 @@ func (c *conditional) repair() {
 	// rank is one more than the latest iteration in which the thread assigned, or 0.
 	rank, latest := ir.NewAlloca(fn, word, 0), ir.NewAlloca(fn, valueType, align)
 	llvm.Before(c.start).Store(llvm.Int64(0), rank)
+	// It is copied whether or not the thread assigns.
+	llvm.Before(c.start).Store(llvm.Null(valueType), latest)
 	for _, test := range c.flagTests {
 		llvm.Before(test.Next()).Store(llvm.Null(test.Type()), test.Operand(0))
 	}

@@ -114,7 +114,9 @@ func readReduction(call llvm.Value) (*reduction, error) {
 		return nil, pass.Errorf(call, "calls %s with the wrong type, %s", call.CalleeName(), call.CallType())
 	}
 	r.copies = ir.ListedCopies(r.list)
-	r.movable = r.combiner != 0 && len(r.copies) > 0 && !slices.ContainsFunc(r.copies, func(private llvm.Value) bool {
+	// compat.ParseFrontEnd empties a combiner that clang has got wrong.
+	usable := r.combiner != 0 && len(ir.Returns(r.combiner)) > 0
+	r.movable = usable && len(r.copies) > 0 && !slices.ContainsFunc(r.copies, func(private llvm.Value) bool {
 		// A pointer may be to memory that only its own thread sees, and a destructor would run on another's bytes.
 		return !ir.IsOneLocal(private) || hasPart(private.AllocatedType(), isPointerType) ||
 			slices.ContainsFunc(ir.AddressUses(private), func(use ir.Use) bool { return ir.IsDestructorCall(use.User) })
