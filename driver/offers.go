@@ -57,7 +57,7 @@ func (h *hostPass) deviceView(hostIR []byte) (view, error) {
 		return slices.ContainsFunc(h.texts, func(text []byte) bool { return bytes.Contains(text, []byte(word)) })
 	}
 	conditional := slices.ContainsFunc(device.Macros(), mentions)
-	if conditional && !v.amended && (mentions("nowait(") || mentions("nowait (")) {
+	if conditional && !v.amended && (mentions("nowait(") || mentions("nowait (") || mentions("metadirective")) {
 		// The host may not have seen the directive.
 		v.amended = true
 	}

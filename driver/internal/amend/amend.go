@@ -5,6 +5,7 @@
 package amend
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 )
@@ -38,9 +39,14 @@ type Findings struct {
 
 // Directives respells the clauses that clang accepts and then ignores, in whole or in part.
 func Directives(text []byte) ([]byte, Findings, error) {
-	var found Findings
+	expanded, err := expandMetadirectives(text)
+	if err != nil {
+		return nil, Findings{}, err
+	}
+	found := Findings{Amended: !bytes.Equal(expanded, text)}
+	text = expanded
 	var edits []edit
-	var regions lineCounter
+	regions := lineCounter{}
 	for _, site := range findSites(tokenise(text)) {
 		changed, spelt := false, ""
 		for _, d := range site.directives {
@@ -56,19 +62,20 @@ func Directives(text []byte) ([]byte, Findings, error) {
 			edits = append(edits, site.replace(spelt))
 		}
 	}
-	found.Amended = len(edits) > 0
+	found.Amended = found.Amended || len(edits) > 0
 	return apply(text, edits), found, nil
 }
 
 // Concerns says whether Directives may find anything in a `#pragma omp` line that uses no macro.
 func Concerns(line []byte) bool {
 	_, found, err := Directives(line)
-	return err != nil || found != Findings{}
+	// What a metadirective needs depends on the lines around it.
+	return err != nil || found != Findings{} || bytes.Contains(line, []byte("metadirective"))
 }
 
 // amend gives the directive's replacement, or nothing if it needs none.
 func (d directive) amend() (string, error) {
-	if err := d.checkVariants(); err != nil {
+	if err := cmp.Or(d.checkVariants(), d.checkDeclaredVariant()); err != nil {
 		return "", err
 	}
 	setUp := d.amendSections()

@@ -52,9 +52,21 @@ func TestLinesStay(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	for _, line := range []string{"metadirective when(user={condition(x)}: target nowait(c))", "target update to(iterator(i=0:2): a[i][0:2:k])"} {
+	for _, line := range []string{"metadirective when(device={kind(cpu)}: target nowait(c))\n;", "target update to(iterator(i=0:2): a[i][0:2:k])",
+		"declare variant(f) match(target_device={kind(gpu)})", "metadirective when(target_device={kind(gpu)}: parallel)\n{ static int n; }"} {
 		if _, _, err := Directives([]byte("# 3 \"a.c\"\n#pragma omp " + line + "\n")); err == nil || !strings.HasPrefix(err.Error(), "a.c:3: ") {
 			t.Errorf("%s: got %v, want an error at its line", line, err)
+		}
+	}
+}
+
+func TestStatementEnd(t *testing.T) {
+	for _, statement := range []string{
+		"x = [] { a; }(), b;", "for (;;) if (a) b; else do c; while (d);", "if constexpr (a) {} else if (b) {}",
+		"#pragma omp for\n[[likely]] while (a) again: switch (b) {}", "try {} catch (A) {} catch (...) {}",
+	} {
+		if got, want := tokenise([]byte(statement+" next;")).statementEnd(0), len(tokenise([]byte(statement)))-1; got != want {
+			t.Errorf("%q ends at token %d, want %d", statement, got, want)
 		}
 	}
 }
@@ -75,7 +87,7 @@ func TestNames(t *testing.T) {
 }
 
 func FuzzAmend(f *testing.F) {
-	for _, seed := range []string{"#pragma omp target update to(a[0:2:k) nowait(", "[[omp::directive(", "namespace { struct {", "u8R\"", "'\\"} {
+	for _, seed := range []string{"#pragma omp target update to(a[0:2:k) nowait(", "[[omp::directive(", "namespace { struct {", "u8R\"", "#pragma omp target\n#pragma omp metadirective when(user={condition(x)}, device={kind(gpu)}: teams)\n;", "'\\"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {

@@ -66,14 +66,16 @@ func parseDirective(at place, words tokens) directive {
 }
 
 // pragma spells the directive on a line of its own.
-func (d directive) pragma() string {
-	text := d.marker() + "#pragma omp"
-	for _, c := range d.clauses {
-		if text += " " + c.name; c.argument != nil {
-			text += "(" + c.argument.String() + ")"
+func (d directive) pragma() string { return d.marker() + "#pragma omp " + d.words() + d.marker() }
+
+func (d directive) words() string {
+	words := make([]string, len(d.clauses))
+	for i, c := range d.clauses {
+		if words[i] = c.name; c.argument != nil {
+			words[i] += "(" + c.argument.String() + ")"
 		}
 	}
-	return text + d.marker()
+	return strings.Join(words, " ")
 }
 
 // is says whether the directive's name starts with any of the names. OpenMP 6.0 may join their words with underscores.
@@ -88,6 +90,10 @@ func (d directive) is(names ...string) bool {
 func (d directive) movesData() bool { return d.is("target update", "target enter", "target exit") }
 
 func (d directive) isRegion() bool { return d.is("target") && !d.movesData() && !d.is("target data") }
+
+func (d directive) mayBeRegion() bool {
+	return d.isRegion() || slices.ContainsFunc(d.variants(), directive.isRegion)
+}
 
 // list gives the items of a clause, after its modifiers.
 func (c clause) list() (modifiers tokens, items []tokens) {
@@ -142,19 +148,14 @@ func (list tokens) has(text string) bool {
 	return slices.ContainsFunc(list, func(t token) bool { return t.text == text })
 }
 
-// A lineCounter counts the regions of a line.
-type lineCounter struct {
-	last  place
-	count int
-}
+// A lineCounter counts the regions of each line.
+type lineCounter map[place]int
 
 // before gives the number of regions that came before a region on its line, and 0 for any other directive.
-func (c *lineCounter) before(d directive) int {
-	if !d.isRegion() {
+func (c lineCounter) before(d directive) int {
+	if !d.mayBeRegion() {
 		return 0
 	}
-	if c.count++; d.place != c.last {
-		c.last, c.count = d.place, 0
-	}
-	return c.count
+	c[d.place]++
+	return c[d.place] - 1
 }

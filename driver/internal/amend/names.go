@@ -27,7 +27,7 @@ func Names(text []byte, unit string, cxx bool) []byte {
 
 // separateRegions gives the regions of one line a line each. The host counts only those that it reaches, and the device all.
 func separateRegions(list tokens) []edit {
-	var regions lineCounter
+	regions := lineCounter{}
 	return moveDirectives(list, func(d directive) place {
 		d.line += regions.before(d) * lineStep
 		return d.place
@@ -38,7 +38,7 @@ func separateRegions(list tokens) []edit {
 // else name it after the preprocessed text and its line there, which differ between the passes.
 func Rehome(text []byte, exists func(file string) bool, home string) []byte {
 	return apply(text, moveDirectives(tokenise(text), func(d directive) place {
-		if file, err := strconv.Unquote(d.file); d.isRegion() && (err != nil || !exists(file)) {
+		if file, err := strconv.Unquote(d.file); d.mayBeRegion() && (err != nil || !exists(file)) {
 			d.file = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(home) + `"`
 		}
 		return d.place

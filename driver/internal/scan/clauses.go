@@ -15,7 +15,7 @@ var repairedClauses = sync.OnceValue(func() *regexp.Regexp {
 
 // NeedsRepair says whether a text may have a clause for which even clang's host code is wrong.
 func NeedsRepair(text []byte) bool {
-	if (hasWord(text, "lastprivate") || hasWord(text, "linear")) && hasWord(text, "schedule") {
+	if (hasWord(text, "lastprivate") || hasWord(text, "linear")) && hasWord(text, "schedule") || hasWord(text, "metadirective") {
 		return true
 	}
 	return (hasWord(text, "reduction") || hasWord(text, "lastprivate") || hasWord(text, "task_reduction") || hasWord(text, "in_reduction")) &&

@@ -30,13 +30,18 @@ func (h *Hints) Add(text []byte) {
 		// glibc's math.h declares vector functions.
 		omp = omp || !bytes.HasPrefix(text[at:], []byte("omp.h")) && !bytes.HasPrefix(text[at:], []byte("omp declare simd "))
 	}
-	target := hasWord(text, "target") || hasWord(text, "declare_target")
+	target := namesTarget(text)
 	h.omp, h.target = h.omp || omp, h.target || target
 	if omp && target {
 		for _, macro := range device.Macros() {
 			h.DeviceOnly = h.DeviceOnly || bytes.Contains(text, []byte(macro))
 		}
 	}
+}
+
+// namesTarget counts the selector target_device, which package amend answers with a region.
+func namesTarget(text []byte) bool {
+	return hasWord(text, "target") || hasWord(text, "declare_target") || hasWord(text, "target_device")
 }
 
 // OpenMP says whether the texts so far could make any directive but declare simd.
@@ -52,7 +57,7 @@ func Preprocessed(text []byte) bool {
 	for line := range bytes.Lines(text) {
 		if rest, ok := bytes.CutPrefix(bytes.TrimSpace(line), []byte("#pragma omp ")); ok {
 			// The preprocessor leaves _Pragma's and #pragma's alike on lines of their own.
-			if hasWord(rest, "target") || hasWord(rest, "declare_target") {
+			if namesTarget(rest) {
 				return true
 			}
 		}
@@ -62,7 +67,7 @@ func Preprocessed(text []byte) bool {
 		rest := bytes.TrimLeft(text[at+len("omp"):], " \t\n")
 		if bytes.HasPrefix(rest, []byte(":")) {
 			attribute, _, _ := bytes.Cut(rest, []byte("]]"))
-			if hasWord(attribute, "target") || hasWord(attribute, "declare_target") {
+			if namesTarget(attribute) {
 				return true
 			}
 		}
