@@ -52,7 +52,7 @@ func TestLinesStay(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	for _, line := range []string{"metadirective when(device={kind(cpu)}: target nowait(c))\n;", "target update to(iterator(i=0:2): a[i][0:2:k])",
+	for _, line := range []string{"metadirective when(construct={parallel}: target nowait(c))\n;", "target update to(iterator(i=0:2): a[i][0:2:k])",
 		"declare variant(f) match(target_device={kind(gpu)})", "metadirective when(target_device={kind(gpu)}: parallel)\n{ static int n; }"} {
 		if _, _, err := Directives([]byte("# 3 \"a.c\"\n#pragma omp " + line + "\n")); err == nil || !strings.HasPrefix(err.Error(), "a.c:3: ") {
 			t.Errorf("%s: got %v, want an error at its line", line, err)

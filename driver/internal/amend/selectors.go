@@ -60,9 +60,11 @@ func (s selector) targetDevice() (number, question string) {
 	return number, question
 }
 
-func (s selector) asksTargetDevice() bool { return len(s.traits("target_device")) > 0 }
-func (s selector) asksDevice() bool       { return len(s.traits("device")) > 0 }
-func (s selector) isDynamic() bool        { return s.condition() != "" || s.asksTargetDevice() }
+// namesTargetDevice counts even kind(any), which clang takes to be false.
+func (s selector) namesTargetDevice() bool { return len(s.without("target_device")) < len(s) }
+
+func (s selector) asksDevice() bool { return len(s.traits("device")) > 0 }
+func (s selector) isDynamic() bool  { return s.condition() != "" || s.namesTargetDevice() }
 
 // static gives the sets that clang judges rightly.
 func (s selector) static() selector {
@@ -73,12 +75,14 @@ func (s selector) static() selector {
 }
 
 // satisfied gives a selector that ranks as s does when its dynamic sets hold.
-func (s selector) satisfied() selector {
+func (s selector) satisfied() selector { return ranked(s.static(), s.traits("target_device")) }
+
+// ranked adds to a selector the score of a device's traits that are known to hold.
+func ranked(rest selector, traits []clause) selector {
 	score := 0
-	for _, c := range s.traits("target_device") {
+	for _, c := range traits {
 		score += map[string]int{"kind": 1, "arch": 2, "isa": 4}[c.name]
 	}
-	rest := s.static()
 	if rest.traits("user") == nil {
 		rest = append(rest, parseSelector("user={condition(1)}")...)
 	}
@@ -88,10 +92,24 @@ func (s selector) satisfied() selector {
 	return rest
 }
 
+// hostHas says whether the host has a device's traits, and whether that can be told: its isa depends on flags.
+func hostHas(traits []clause) (has, known bool) {
+	for _, c := range traits {
+		for _, property := range c.argument.split(",") {
+			if c.name == "isa" {
+				return false, false
+			} else if !slices.Contains([]string{"host", "cpu", "any", "x86_64"}, strings.Trim(property.String(), `"`)) {
+				return false, true
+			}
+		}
+	}
+	return true, true
+}
+
 // checkDeclaredVariant refuses a variant function that depends on the target device. clang would go by the host's traits.
 func (d directive) checkDeclaredVariant() error {
 	if d.is("declare variant", "begin declare variant") && slices.ContainsFunc(d.clauses, func(c clause) bool {
-		return c.name == "match" && selector(c.argument.split(",")).asksTargetDevice()
+		return c.name == "match" && selector(c.argument.split(",")).namesTargetDevice()
 	}) {
 		return fmt.Errorf("%s: clang takes target_device to be the host in declare variant\nnote: choose with a metadirective", d.place)
 	}
