@@ -163,6 +163,7 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			link.ReportMissing,
 			link.RefuseLongDoubles,
 			link.CheapenDivisions,
+			link.ForeignCalls,
 		},
 		own.Optimised,
 

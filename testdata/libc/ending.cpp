@@ -20,6 +20,7 @@ int pair() {
   static Noisy both[2] = {4, 5};
   return both[0].n;
 }
+Noisy early(6);
 Noisy global(once<1>() + 1);
 
 int on_device() { return 1; }

@@ -8,12 +8,14 @@ import (
 
 // ReportFaults has a CPU image tell the runtime of a trap, or of a frame that would
 // overflow the stack. Either would otherwise be a signal, and those are the program's.
+// It tells of exit too, in which libomp would wait for the kernel's own deferred region.
 var ReportFaults = pass.Pass{Name: "report-faults", Run: reportFaults}
 
 func reportFaults(u *pass.Unit) error {
 	m := u.Module
 	// The loader finds them in the program, which the image's link does not see.
-	m.AppendAssembly(".weak " + trapHandler + ", " + stackChecker + ", " + stackFloor)
+	m.AppendAssembly(".weak " + trapHandler + ", " + stackChecker + ", " + stackFloor + ", " + exitHandler)
+	m.AppendAssembly(wrappedExit)
 	for _, trap := range ir.Calls(m, "llvm.trap") {
 		trap.AddAttrs(llvm.OnFunction, llvm.StringAttr("trap-func-name", trapHandler))
 	}
@@ -36,7 +38,19 @@ const (
 	trapHandler  = "__offcc_cpu_trap"
 	stackChecker = "__offcc_cpu_probe_stack"
 	stackFloor   = "__offcc_cpu_stack_floor"
+	exitHandler  = "__offcc_cpu_exit"
 )
+
+// wrappedExit is what the image's link puts in place of exit, for Fortran's runtime too. A runtime of 0.2.0 has no handler.
+const wrappedExit = `.pushsection .text
+.globl __wrap_exit
+.hidden __wrap_exit
+__wrap_exit:
+	movq ` + exitHandler + `@GOTPCREL(%rip), %rax
+	testq %rax, %rax
+	jz __real_exit@PLT
+	jmp *%rax
+.popsection`
 
 // floorCheck calls the checker only when the stack is below the thread's floor: a call
 // for each small frame would double the time of a recursion. The probe-stack attribute

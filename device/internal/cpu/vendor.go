@@ -41,7 +41,7 @@ func (Vendor) Traits(string, workaround.Set) (*target.Traits, error) { return ta
 
 // Passes gives the steps that only the CPU device needs.
 func (Vendor) Passes() pass.Stages {
-	return pass.Stages{Joined: []pass.Pass{RuntimeSchedules}, Optimised: []pass.Pass{ForeignCalls, ReportFaults}}
+	return pass.Stages{Joined: []pass.Pass{RuntimeSchedules}, Optimised: []pass.Pass{ReportFaults}}
 }
 
 // DWARF gives no passes: the CPU has one address space, and LLVM describes it well.
@@ -68,7 +68,7 @@ func (Vendor) Finish(_ string, o target.FinishOptions) (target.Finishing, error)
 	object, image := o.Stem+".o", o.Stem+".so"
 	f := target.Finishing{Code: object, Images: []target.ImageFile{{Kind: offload.Object, Path: image}}}
 	// Binding the stack probe lazily would take stack, and change registers that its callers rely on.
-	args := []string{"--ld-path=" + linker, "-shared", "-nostartfiles", "-Wl,-z,now", "-Wl,-Bsymbolic", "-Wl,--no-undefined", object, "-o", image,
+	args := []string{"--ld-path=" + linker, "-shared", "-nostartfiles", "-Wl,-z,now", "-Wl,-Bsymbolic", "-Wl,--no-undefined", "-Wl,--wrap=exit", object, "-o", image,
 		"-Wl,--as-needed", "-lm", "-lstdc++", "-latomic"}
 	if o.Fortran {
 		// Plain -Bsymbolic would have the loader, too, prefer the image's own symbols.

@@ -24,6 +24,7 @@ func join(u *pass.Unit) error {
 		if !u.Target.Suits(m.Triple()) {
 			return fmt.Errorf("%s: this is device code for %q, not for %s", path, m.Triple(), u.Target.Name)
 		}
+		registerGlobalDestructors(m)
 		instrument.Mark(m, u.Probes[path])
 		if err := adopt(u, m); err != nil {
 			return err

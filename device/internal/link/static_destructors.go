@@ -10,18 +10,17 @@ import (
 
 // StaticDestructors has the image's last kernel run the destructors that code gives to
 // __cxa_atexit, latest first. It calls each directly, so that the lowering sees what they reach.
-//
-// clang lists the destructors of globals apart, and those of all the statics that were made
-// along with the globals run after them. A node numbered 0 parts the two groups of statics.
+// Destructor functions run after them, as on the host.
 var StaticDestructors = pass.Pass{Name: "static-destructors", Run: staticDestructors}
 
 func staticDestructors(u *pass.Unit) error {
 	m := u.Module
-	if register := m.Function("__cxa_atexit"); register == 0 || !register.IsDeclaration() {
-		return nil
+	names := []string{atUnload}
+	if register := m.Function("__cxa_atexit"); register != 0 && register.IsDeclaration() {
+		names = append(names, "__cxa_atexit")
 	}
 	// Any other call is the program's own, which a GPU's link then refuses.
-	calls := slices.DeleteFunc(ir.Calls(m, "__cxa_atexit"), func(call llvm.Value) bool {
+	calls := slices.DeleteFunc(ir.Calls(m, names...), func(call llvm.Value) bool {
 		args := call.Args()
 		return len(args) != 3 || ir.Strip(args[0]).Kind() != llvm.FunctionKind || !args[1].IsConstant()
 	})
@@ -42,10 +41,6 @@ func staticDestructors(u *pass.Unit) error {
 	listed := programCalls(m.Function(u.Manifest.Fini))
 	llvm.Before(listed[0]).Call(destroy)
 	llvm.Before(listed[len(listed)-1].Next()).Call(destroy)
-	if u.Manifest.Init != "" {
-		constructors := programCalls(m.Function(u.Manifest.Init))
-		noteStatic(u, constructors[len(constructors)-1].Next(), 0)
-	}
 	return nil
 }
 

@@ -32,7 +32,8 @@ type Manifest struct {
 	// the runtime fills in at load. It is empty when no code reads it.
 	Environment string `json:"environment,omitempty"`
 	// Foreign, if set, is the symbol of a pointer that the runtime may aim at other libraries' indirect
-	// functions: pairs of a host's and a device's address, which end with zeros.
+	// functions: pairs of a host's and a device's address, which end with zeros. On a GPU, the second
+	// address is that of a 64-bit count in the host's memory, to which a kernel adds before it traps.
 	Foreign string `json:"foreign,omitempty"`
 	// Heap says that some kernel allocates from the device heap.
 	Heap bool `json:"heap,omitempty"`

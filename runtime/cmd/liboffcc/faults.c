@@ -1,5 +1,5 @@
-// Traps and stack overflows in the kernels of the cpu device. Signals belong to the
-// program, so the device link has an image call these two in place of faulting.
+// Traps, stack overflows and exit in the kernels of the cpu device. Signals belong to the
+// program, so the device link has an image call these in place of faulting.
 #define _GNU_SOURCE
 #include "_cgo_export.h"
 #include "shim.h"
@@ -48,6 +48,8 @@ static _Noreturn void fail(void *return_address, uintptr_t stack_bytes) {
 }
 
 void __offcc_cpu_trap(void) { fail(__builtin_return_address(0), 0); }
+
+void __offcc_cpu_exit(int status) { shim_end("", status & 0xff); }
 
 // A frame that ends below this needs a closer look. At first all do. Images read it too.
 __attribute__((tls_model("initial-exec"))) __thread uintptr_t __offcc_cpu_stack_floor = UINTPTR_MAX;

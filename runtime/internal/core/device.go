@@ -62,6 +62,8 @@ type Device struct {
 	loading   sync.Mutex
 	instances map[*library.Library]*instance
 	program   atomic.Pointer[Program]
+	// foreignCalls is nil until a GPU's kernel could call another library's function. It counts the attempts.
+	foreignCalls atomic.Pointer[backend.HostBuffer]
 }
 
 // A block is device memory that the core owns.
@@ -110,6 +112,9 @@ func (d *Device) close() error {
 		}
 	}
 	d.heap, d.launchEnvs = block{}, nil
+	if count := d.foreignCalls.Swap(nil); count != nil {
+		errs = append(errs, d.Backend.FreeHost(*count))
+	}
 	return errors.Join(append(errs, d.Backend.Close())...)
 }
 

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/offcc/offcc/runtime/internal/backend"
@@ -9,13 +10,9 @@ import (
 // shareIndirect tells the images that can call into each other of every library's indirect
 // functions. It follows each change to the instances, under loading.
 func (d *Device) shareIndirect(q *Queue) error {
-	var table []byte
 	var callers []*Module
 	foreign := false
 	for _, in := range d.instances {
-		for _, pair := range in.pairs {
-			table = appendWords(table, uint64(pair.host), uint64(pair.device))
-		}
 		if in.module != nil && in.module.Image.Manifest.Foreign != "" {
 			callers = append(callers, in.module)
 		}
@@ -26,8 +23,10 @@ func (d *Device) shareIndirect(q *Queue) error {
 	var addr backend.DeviceAddr
 	if foreign {
 		// A kernel may be reading the last table, so those few bytes are never freed.
-		table = appendWords(table, 0, 0)
-		var err error
+		table, err := d.foreignTable()
+		if err != nil {
+			return err
+		}
 		if addr, err = d.Backend.Alloc(uint64(len(table))); err != nil {
 			return err
 		}
@@ -49,4 +48,34 @@ func (d *Device) shareIndirect(q *Queue) error {
 		}
 	}
 	return q.Sync()
+}
+
+// foreignTable gives the bytes that offload.Manifest.Foreign describes.
+func (d *Device) foreignTable() (table []byte, err error) {
+	if d.Info.Backend != "cpu" && d.foreignCalls.Load() == nil {
+		count, err := d.Backend.AllocHost(8)
+		if err != nil {
+			return nil, err
+		}
+		clear(count.Bytes)
+		d.foreignCalls.Store(&count)
+	}
+	for _, in := range d.instances {
+		for _, pair := range in.pairs {
+			if count := d.foreignCalls.Load(); count != nil {
+				pair.device = count.Addr
+			}
+			table = appendWords(table, uint64(pair.host), uint64(pair.device))
+		}
+	}
+	return appendWords(table, 0, 0), nil
+}
+
+// explainFailure gives the reason for a trap, if that was a call of another library's function.
+func (d *Device) explainFailure(err error) error {
+	if count := d.foreignCalls.Load(); count != nil && slices.Max(count.Bytes[:8]) != 0 {
+		return errors.New("a kernel called an indirect function of another library, which a GPU can't do\n" +
+			"note: link the function and the kernel into one program or library")
+	}
+	return err
 }

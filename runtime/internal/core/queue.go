@@ -70,7 +70,7 @@ func (q *Queue) Sync() (err error) {
 	} else {
 		err = q.stream.Sync()
 	}
-	if len(q.printing) > 0 {
+	if len(q.printing) > 0 || err != nil {
 		err = q.endOutput(err)
 	}
 	return err
@@ -78,6 +78,9 @@ func (q *Queue) Sync() (err error) {
 
 // endOutput prints what is left, and lets a kernel that failed say why.
 func (q *Queue) endOutput(err error) error {
+	if err != nil {
+		err = q.Device.explainFailure(err)
+	}
 	for _, printed := range q.printing {
 		err = printed.End(err)
 	}
