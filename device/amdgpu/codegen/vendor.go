@@ -114,7 +114,7 @@ func (Vendor) Passes() pass.Stages {
 	return pass.Stages{
 		Linked:    []pass.Pass{HoistAllocas, lanes.MarkWaits},
 		Optimised: []pass.Pass{lanes.Schedule, HoistAllocas, RefuseDynamicAllocas, PadTraps, ShowSynchronisation, SplitWideOrs, FenceZeroMinuends},
-		Final:     []pass.Pass{StartBackEnd, GuardPhis, ShieldBranches},
+		Final:     []pass.Pass{StartBackEnd, HideFrameOffsets, GuardPhis, ShieldBranches},
 	}
 }
 

@@ -24,6 +24,7 @@ const (
 	BranchSCC         Name = "branch-scc"
 	SDWASignExtension Name = "sdwa-sign-extension"
 	ZeroMinuend       Name = "zero-minuend"
+	FrameCarry        Name = "frame-carry"
 	True16Copies      Name = "true16-copies"
 	TrapEndsBlock     Name = "trap-ends-block"
 	AllocaInLoop      Name = "alloca-in-loop"
@@ -61,6 +62,7 @@ var Table = []Row{
 	{BranchSCC, "amdgcn", Versions{First: 22}, "shield-branches"},
 	{SDWASignExtension, "amdgcn", Versions{First: 22}, ""},
 	{ZeroMinuend, "amdgcn", Versions{First: 22}, "fence-zero-minuends"},
+	{FrameCarry, "amdgcn", Versions{First: 22}, "hide-frame-offsets"},
 	{True16Copies, "amdgcn", Versions{First: 22}, ""},
 	{TrapEndsBlock, "amdgcn", Versions{First: 22}, "pad-traps"},
 	{AllocaInLoop, "", Versions{First: 22}, "share-locals"},
