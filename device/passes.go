@@ -16,10 +16,11 @@ import (
 // for the user to keep, so it gets nothing that only serves this compile.
 func frontEndPasses(host, printed bool) []pass.Pass {
 	if !host {
-		return slices.Concat([]pass.Pass{compat.MatchKernels, compat.CompareKernels, compat.CheckSimdCopies}, clausePasses(),
+		return slices.Concat([]pass.Pass{compat.MatchKernels, compat.CompareKernels, compat.CheckSimdCopies, compat.KeepCapturedThis}, clausePasses(),
 			[]pass.Pass{openmp.ShareCaptures, compat.KernelNames, compat.VariableOrder})
 	}
-	passes := []pass.Pass{compat.RepeatedRegions, openmp.ShareCaptures, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates, compat.DeferredItems, compat.SimdSchedules, compat.FlangSections}
+	passes := []pass.Pass{compat.RepeatedRegions, openmp.ShareCaptures, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates,
+		compat.CapturedThis, compat.ConstantItems, compat.DeferredItems, compat.SimdSchedules, compat.FlangSections}
 	passes = append(passes, clausePasses()...)
 	if !printed {
 		passes = append(passes, compat.SpareOpenMPOpt)
@@ -47,6 +48,7 @@ func hostPasses() []pass.Pass {
 		compat.StridedUpdates,
 		compat.SimdSchedules,
 		compat.FlangSections,
+		compat.CapturedThis,
 		compat.DeferredItems,
 		openmp.ShareCaptures,
 	}, clausePasses(), []pass.Pass{split.AddHandles})

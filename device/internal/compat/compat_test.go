@@ -51,7 +51,7 @@ func TestKernelIdentity(t *testing.T) {
 }
 
 func TestDeferredAndStridedItems(t *testing.T) {
-	passtest.Golden(t, compat.SectionMarkers, compat.DeferredItems)
+	passtest.Golden(t, compat.SectionMarkers, compat.DeferredItems, compat.CapturedThis, compat.KeepCapturedThis, compat.ConstantItems)
 }
 
 func TestSpareOpenMPOpt(t *testing.T) {

@@ -10,11 +10,15 @@ import (
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
-const targetTaskAlloc = "__kmpc_omp_target_task_alloc"
+// These make a task. With depend alone, a region has one that is not deferred.
+const targetTaskAlloc, taskAlloc = "__kmpc_omp_target_task_alloc", "__kmpc_omp_task_alloc"
+
+const taskEntryArg = 5
 
 // The flags of a list item that matter here.
 const (
 	mapTo      = 0x1
+	mapFrom    = 0x2
 	mapPrivate = 0x80
 	mapLiteral = 0x100
 	mapAttach  = 0x4000
@@ -29,13 +33,12 @@ const (
 // end of the task as that is made, and points the items there. Repairing twice changes nothing.
 var DeferredItems = pass.Pass{Name: "copy-deferred-items", Run: func(u *pass.Unit) error {
 	r := taskRepairer{module: u.Module}
-	// With depend alone, a region has a task that is not deferred.
-	for _, alloc := range ir.Calls(u.Module, "__kmpc_omp_task_alloc") {
+	for _, alloc := range ir.Calls(u.Module, taskAlloc) {
 		r.makeRoom(alloc)
 	}
 	for _, alloc := range ir.Calls(u.Module, targetTaskAlloc) {
-		const entryArg, repaired = 5, "offcc.copied"
-		types := mapTypesOf(ir.Strip(alloc.Args()[entryArg]), map[llvm.Value]bool{})
+		const repaired = "offcc.copied"
+		types := mapTypesIn(mapTypesOf(ir.Strip(alloc.Args()[taskEntryArg]), map[llvm.Value]bool{}))
 		if alloc.HasTag(repaired) || !slices.ContainsFunc(types, isCopied) {
 			r.makeRoom(alloc)
 			continue
@@ -54,29 +57,6 @@ var DeferredItems = pass.Pass{Name: "copy-deferred-items", Run: func(u *pass.Uni
 
 func isCopied(mapType int64) bool {
 	return mapType&mapStrided != 0 || mapType&(mapPrivate|mapLiteral) == mapPrivate && mapType&(mapTo|mapAttach) != 0
-}
-
-// mapTypesOf gives the flags of the items that a task's function, or the body that it calls, gives to the runtime.
-func mapTypesOf(fn llvm.Value, seen map[llvm.Value]bool) []int64 {
-	if fn.Kind() != llvm.FunctionKind || seen[fn] || !strings.Contains(fn.Name(), ".omp_") || strings.HasPrefix(fn.Name(), ir.RegionPrefix) {
-		return nil
-	}
-	seen[fn] = true
-	for _, inst := range fn.Instructions() {
-		for _, operand := range inst.Operands() {
-			if types := mapTypesOf(operand, seen); types != nil {
-				return types
-			}
-			if list := ir.Base(operand); list.Kind() == llvm.GlobalKind && strings.HasPrefix(list.Name(), ".offload_maptypes") && !list.IsDeclaration() {
-				types := make([]int64, list.ValueType().Len())
-				for i := range types {
-					types[i], _ = list.Initializer().Element(i).Int()
-				}
-				return types
-			}
-		}
-	}
-	return nil
 }
 
 func isPrivateField(address llvm.Value) bool {
@@ -150,7 +130,7 @@ func (a itemArrays) copyItems(alloc llvm.Value, types []int64) {
 			b.Store(to, slot(b, a.bases, i))
 			// A lambda's references are items too. One may lie in the variable, or refer to it.
 			for k, other := range types {
-				if other&mapCapture == mapCapture {
+				if isCapture(other) {
 					follow(b, slot(b, a.bases, k), from, size, to)
 					follow(b, slot(b, a.begins, k), from, size, to)
 				}

@@ -146,11 +146,27 @@ func (d *Directive) planEnter(items []Item, region bool) error {
 		default:
 			it.Result = d.translate(it, nil)
 		}
-		if it.Type.Has(PointerAndObject|Attach) && !it.Type.Has(Private|Expanded) {
+		if it.IsLambdaCapture() {
+			it.Result = d.referent(it, items, found)
+		}
+		if it.Type.Has(PointerAndObject|Attach) && !it.Type.Has(Private|Expanded) && !it.IsCapturedObject() {
 			d.planAttach(it, found[i])
 		}
 	}
 	return nil
+}
+
+// referent translates what a lambda refers to. Of an object, the region may map only some later members.
+func (d *Directive) referent(capture *Item, items []Item, found []*entry) backend.DeviceAddr {
+	for i := range items {
+		if found[i] != nil && items[i].Type.Has(KernelParam) && items[i].Base == capture.Begin && !items[i].Type.Has(PointerAndObject) {
+			return found[i].translate(capture.Begin)
+		}
+	}
+	if e := d.Table.overlapping(capture.Begin, 1); e != nil {
+		return e.translate(capture.Begin)
+	}
+	return backend.DeviceAddr(capture.Begin)
 }
 
 // findOrCreate returns nil for an item that needs no entry.
@@ -235,11 +251,7 @@ func (d *Directive) planAttach(it *Item, pointee *entry) {
 	a := attachment{begin: it.Base, end: it.Base + hostmem.PointerSize}
 	switch {
 	case it.IsLambdaCapture():
-		it.Result = backend.DeviceAddr(it.Begin)
-		if pointee = t.overlapping(it.Begin, 1); pointee != nil {
-			it.Result = pointee.translate(it.Begin)
-		}
-		a.value = it.Result
+		pointee, a.value = t.overlapping(it.Begin, 1), it.Result
 	case it.Type.Has(Attach):
 		if pointee = t.overlapping(it.Begin, 1); pointee == nil {
 			return

@@ -61,6 +61,9 @@ func (t Type) Has(flags Type) bool { return t&flags != 0 }
 // IsLambdaCapture says that the item is a reference held by a lambda.
 func (it *Item) IsLambdaCapture() bool { return it.Type&lambdaCapture == lambdaCapture }
 
+// IsCapturedObject says that the item is a lambda's copy of *this, which clang lists as a reference to itself.
+func (it *Item) IsCapturedObject() bool { return it.IsLambdaCapture() && it.Base == it.Begin }
+
 // maps says whether the item stands for storage that the table tracks.
 func (it *Item) maps() bool { return !it.Type.Has(Literal | Private | Attach | Expanded) }
 

@@ -114,7 +114,7 @@ func (p *privates) fill(q *core.Queue, s *privateCopy, items []mapping.Item, cap
 		binary.LittleEndian.PutUint64(bytes, uint64(pointee))
 	}
 	for i := 0; captures && i < len(items); i++ {
-		if field := &items[i]; field.IsLambdaCapture() && host <= field.Base && uint64(field.Base-host)+hostmem.PointerSize <= it.Size {
+		if field := &items[i]; field.IsLambdaCapture() && !field.IsCapturedObject() && host <= field.Base && uint64(field.Base-host)+hostmem.PointerSize <= it.Size {
 			binary.LittleEndian.PutUint64(bytes[field.Base-host:], uint64(p.referent(field)))
 		}
 	}

@@ -1,0 +1,81 @@
+package compat
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/internal/ir/llvm"
+)
+
+func isCapture(mapType int64) bool { return mapType&mapCapture == mapCapture }
+
+// CapturedThis has the runtime translate the `this` that a lambda holds. clang gives the field's address where it means its
+// value. It does the same for a captured *this, which is no pointer; that item stays as it is, and the runtime passes over it.
+var CapturedThis = pass.Pass{Name: "captured-this", When: func(u *pass.Unit) bool { return usesMapTypes(u.Module, isCapture) }, Run: func(u *pass.Unit) error {
+	for _, list := range itemLists(u.Module) {
+		for i, t := range list.types {
+			if !isCapture(t) || list.bases[i] == 0 || list.begins[i] == 0 {
+				continue
+			}
+			field, begin := list.bases[i].Operand(0), list.begins[i].Operand(0)
+			if closureField(field).Kind() == llvm.PointerKind && begin.Opcode() == llvm.GEP && slices.Equal(field.Operands(), begin.Operands()) {
+				list.begins[i].SetOperand(0, llvm.Before(list.begins[i]).Load(ir.Ptr(), field))
+			}
+		}
+	}
+	return nil
+}}
+
+// closureField gives the type of the lambda's field that an address is of, or else void.
+func closureField(address llvm.Value) llvm.Type {
+	if address.Opcode() != llvm.GEP || len(address.Operands()) != 3 || !strings.HasPrefix(address.IndexedType().StructName(), "class.anon") {
+		return llvm.Void()
+	}
+	return address.IndexedType().Field(int(indexOf(address)))
+}
+
+// KeepCapturedThis leaves a lambda's `this` as the runtime has set it. For a GPU, clang overwrites it with
+// the region's own `this`, though the lambda may hold another object's, or a copy of one.
+var KeepCapturedThis = pass.Pass{Name: "keep-captured-this", Run: func(u *pass.Unit) error {
+	for _, fn := range ir.Definitions(u.Module) {
+		if !strings.HasPrefix(fn.Name(), ir.RegionPrefix) || !slices.ContainsFunc(fn.Params(), isThis) {
+			continue
+		}
+		for _, store := range ir.Select(fn, llvm.Store) {
+			if field := store.Operand(1); closureField(field) != llvm.Void() && isThis(wholeObject(store.Operand(0))) && isCaptured(wholeObject(field.Operand(0))) {
+				store.Delete()
+			}
+		}
+	}
+	return nil
+}}
+
+func isThis(v llvm.Value) bool { return v.Kind() == llvm.ArgumentKind && v.Name() == "this" }
+
+// wholeObject is as objectOf, but stops at an address that is computed from another.
+func wholeObject(address llvm.Value) llvm.Value {
+	for address = ir.Strip(address); onlyStore(address) != 0; {
+		address = ir.Strip(onlyStore(address).Operand(0))
+	}
+	return address
+}
+
+// isCaptured tells a region's variable, and the private copy of one, from a lambda that the region itself makes.
+func isCaptured(closure llvm.Value) bool {
+	return closure.Kind() == llvm.ArgumentKind || slices.ContainsFunc(ir.AddressUses(closure), func(use ir.Use) bool {
+		call := use.User
+		return call.Opcode() == llvm.Call && len(call.Args()) >= 2 && wholeObject(call.Operand(0)) == closure && ir.Strip(use.Operand) == closure &&
+			copiesWhole(call) && wholeObject(call.Operand(1)).Kind() == llvm.ArgumentKind
+	})
+}
+
+var copyConstructor = regexp.MustCompile(`C[12]ERK?S`)
+
+// copiesWhole finds a copy of bytes or a constructor.
+func copiesWhole(call llvm.Value) bool {
+	name := call.CalleeName()
+	return strings.HasPrefix(name, "llvm.memcpy.") || copyConstructor.MatchString(name)
+}

@@ -1,0 +1,27 @@
+package compat
+
+import (
+	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/internal/ir/llvm"
+)
+
+// ConstantItems keeps the runtime from copying a constant back, to memory that can't be written. clang asks
+// for that under `tofrom`, which defaultmap(tofrom: scalar) gives even to the `const int` that bounds a loop.
+var ConstantItems = pass.Pass{Name: "constant-items", Run: func(u *pass.Unit) error {
+	for _, list := range itemLists(u.Module) {
+		for i, t := range list.types {
+			if t&mapFrom == 0 || list.begins[i] == 0 {
+				continue
+			}
+			if variable := objectOf(list.begins[i].Operand(0)); variable.Kind() == llvm.GlobalKind && variable.IsReadOnly() {
+				list.types[i] = t &^ mapFrom
+				types := make([]llvm.Value, len(list.types))
+				for k, t := range list.types {
+					types[k] = llvm.Int64(t)
+				}
+				list.flags.SetInitializer(llvm.ConstArray(llvm.Int(64), types...))
+			}
+		}
+	}
+	return nil
+}}
