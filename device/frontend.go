@@ -38,8 +38,11 @@ type Rename struct {
 // A SourceFile has its device and inode numbers cut to 32 bits, as in a kernel's name.
 type SourceFile = compat.File
 
-// SharedCopyFailure is in the error with which Rename refuses device IR that the split would get right.
-const SharedCopyFailure = compat.SharedCopyFailure
+// These are in the errors with which Rename refuses device IR that the split would get right.
+const (
+	SharedCopyFailure = compat.SharedCopyFailure
+	LostLengthFailure = openmp.LostLengthFailure
+)
 
 // NeedsRename says whether Rename may change some bitcode.
 func NeedsRename(bitcode []byte) bool {

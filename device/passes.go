@@ -17,7 +17,7 @@ import (
 func frontEndPasses(host, printed bool) []pass.Pass {
 	if !host {
 		return slices.Concat([]pass.Pass{compat.MatchKernels, compat.CompareKernels, compat.CheckSimdCopies, compat.KeepCapturedThis}, clausePasses(),
-			[]pass.Pass{openmp.ShareCaptures, compat.KernelNames, compat.VariableOrder})
+			[]pass.Pass{openmp.ShareCaptures, openmp.RecallLocals, compat.KernelNames, compat.VariableOrder})
 	}
 	passes := []pass.Pass{compat.RepeatedRegions, openmp.ShareCaptures, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates,
 		compat.CapturedThis, compat.ConstantItems, compat.DeferredItems, compat.SimdSchedules, compat.FlangSections}
@@ -120,6 +120,8 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			compat.FlangArguments,
 			compat.ClassArguments,
 			openmp.Unglobalise,
+			openmp.OwnAllocated,
+			openmp.CheckUnwritten,
 			openmp.ShareInLeague,
 			compat.SimdSchedules,
 			openmp.WriteReductions,

@@ -112,9 +112,21 @@ func (h *hostPass) preprocess() error {
 	h.s.Start(h.run("the preprocessing of "+h.Input.Path, preprocessing(h.command), output))
 	text, err := h.s.Read(output)
 	if err == nil {
-		h.amended, h.found, err = amend.Directives(text)
+		h.amended, h.found, err = amendFor(h.command, text)
 	}
 	return err
+}
+
+// amendFor makes the edits that a front end's command needs in its preprocessed text.
+func amendFor(argv []string, text []byte) ([]byte, amend.Findings, error) {
+	text, found, err := amend.Directives(text)
+	// Before version 5.0, a scalar's last value stays on the device.
+	if err != nil || slices.ContainsFunc(argv, func(flag string) bool { return strings.HasPrefix(flag, "-fopenmp-version=4") }) {
+		return text, found, err
+	}
+	text, mapped := amend.LastValues(text)
+	found.Amended = found.Amended || mapped
+	return text, found, nil
 }
 
 // run makes an action of a front end's command, which is left with one output.

@@ -9,13 +9,13 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device"
-	"github.com/offcc/offcc/driver/internal/amend"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/internal/system/files"
 )
 
 // keepNames lets the link tell `teams loop` from `teams distribute`, whose code differs only in the names of its variables.
+// The repairs also find a clause's variables by name.
 const keepNames = "-fno-discard-value-names"
 
 const hostIRFlag = "-fopenmp-host-ir-file-path"
@@ -141,7 +141,7 @@ func (p *devicePass) amendedText(argv []string) ([]byte, error) {
 		return nil, nil
 	}
 	if err == nil {
-		text, _, err = amend.Directives(text)
+		text, _, err = amendFor(argv, text)
 	}
 	return text, err
 }

@@ -27,19 +27,26 @@ func (c *compile) anyInput(s *plan.Scope, test func([]byte) bool) bool {
 // targets it refuses a length that is known only at run time, and for all it crashes on some sections.
 var reductionFailures = []string{"cannot generate code for reduction on", "PLEASE submit a bug report"}
 
+// arrayFailure is how it refuses every local array of variable length for NVPTX.
+const arrayFailure = "variable length arrays are not supported for the current target"
+
 // startDevicePasses runs the passes and names their kernels. It gives the rules that list what they have read.
 //
-// clang's pass for a GPU fails on some reductions that its host pass gets right. If the source means
+// clang's pass for a GPU fails on some reductions and arrays that its host pass gets right. If the source means
 // the same on a device as on the host, that target's module is then derived from the host's IR.
 func (c *compile) startDevicePasses(s *plan.Scope, passes []*devicePass, seen view, hostIR []byte, sources []device.SourceFile) (rules []string, err error) {
 	has := func(name string) bool { return bytes.Contains(hostIR, []byte(name)) }
 	reduces, simd := has("__kmpc_reduce") || has("__kmpc_taskred"), has("llvm.loop.vectorize.enable")
-	maySplit := (reduces || simd) && !c.Flang &&
+	arrays, allocates := has("llvm.stacksave"), has("__kmpc_alloc") || has("__kmpc_aligned_alloc")
+	maySplit := (reduces || simd || arrays || allocates) && !c.Flang &&
 		!c.anyInput(s, func(text []byte) bool { return scan.SelectsByDevice(text) || scan.NamesDeviceMacro(text) })
 	written := map[*devicePass][]string{}
 	for _, p := range passes {
 		if maySplit && reduces && p.Module.Target.IsGPU() {
 			p.tolerated = reductionFailures
+		}
+		if maySplit && (arrays || allocates) && p.Module.Target.IsGPU() {
+			p.tolerated = slices.Concat(p.tolerated, []string{arrayFailure})
 		}
 		if written[p], err = p.start(seen); err != nil {
 			return nil, err
@@ -57,8 +64,8 @@ func (c *compile) startDevicePasses(s *plan.Scope, passes []*devicePass, seen vi
 		rules = append(rules, written[p]...)
 		naming := c.naming(p.Module.Target.String(), &device.Rename{Input: p.output, Output: p.Module.Path, Offers: seen.offers, AddedLines: p.addedLines,
 			Files: sources, Text: c.emitsDeviceText()})
-		if maySplit && simd && p.Module.Target.IsGPU() {
-			naming.Tolerated, doubtful = []string{device.SharedCopyFailure}, append(doubtful, p)
+		if maySplit && (simd || allocates) && p.Module.Target.IsGPU() {
+			naming.Tolerated, doubtful = []string{device.SharedCopyFailure, device.LostLengthFailure}, append(doubtful, p)
 		}
 		s.Start(naming)
 	}

@@ -128,7 +128,7 @@ func (c *compile) startHostPass(s *plan.Scope) (*hostPass, error) {
 	}
 	if !c.Flang {
 		// hostPass.wait deals with a crash.
-		flags = append(flags, "-fno-crash-diagnostics")
+		flags = append(flags, "-fno-crash-diagnostics", keepNames)
 	}
 	pass := writing(c.frontEnd("the host pass of "+c.Input.Path, flags, []string{"-o", c.rawHostIR()}), c.rawHostIR(), c.hostRule())
 	if c.Flang {

@@ -64,7 +64,8 @@ func (Vendor) FrontEnd(arch string) (target.FrontEnd, error) {
 	return target.FrontEnd{
 		OpenMP: []string{"-fopenmp", "--offload-arch=" + arch, "--no-offloadlib"},
 		// offcc's libraries define the C names, and clang's headers would redirect those to OCML.
-		Clang:  []string{"--no-offload-inc"},
+		// They also have the functions for wide and misaligned atomics, whose calls clang's driver makes an error.
+		Clang:  []string{"--no-offload-inc", "-Wno-error=atomic-alignment"},
 		OpenCL: []string{"--target=" + amdgpu.Triple, "-mcpu=" + arch},
 	}, err
 }

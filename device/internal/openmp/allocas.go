@@ -1,6 +1,9 @@
 package openmp
 
 import (
+	"math/bits"
+	"strconv"
+
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
@@ -20,6 +23,9 @@ var SettleAllocas = pass.Pass{Name: "settle-allocas", When: pass.OnGPU, Run: fun
 	return nil
 }}
 
+// alignAttr is the alignment that a globalised local was declared with, on the call that allocates it.
+const alignAttr = "offcc-align"
+
 // Unglobalise turns clang's globalised locals back into allocas. clang globalises every
 // local whose address is taken, and ShareLocals knows better. One of variable size
 // stays as it is, on the heap.
@@ -35,7 +41,13 @@ var Unglobalise = pass.Pass{Name: "unglobalise-locals", When: pass.OnGPU, Run: f
 			}
 		}
 		name := call.Name()
-		address := ir.NewAlloca(call.Function(), llvm.Array(llvm.Int(8), uint64(size)), min(heapAlign, uint64(max(size&-size, 1))))
+		// This suits the widest access that fits.
+		align := min(heapAlign, uint64(1)<<(bits.Len64(uint64(size)|1)-1))
+		if declared := call.Attr(llvm.OnFunction, alignAttr); declared != 0 {
+			stated, _ := strconv.ParseUint(declared.Text(), 10, 64)
+			align = max(align, stated)
+		}
+		address := ir.NewAlloca(call.Function(), llvm.Array(llvm.Int(8), uint64(size)), align)
 		ir.Replace(call, address)
 		ir.Strip(address).SetName(name)
 		ir.Strip(address).Tag(globalisedTag)

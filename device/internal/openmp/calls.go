@@ -1,6 +1,8 @@
 package openmp
 
 import (
+	"strings"
+
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
@@ -17,8 +19,34 @@ var DropWrappers = pass.Pass{Name: "drop-region-wrappers", When: pass.OnGPU, Run
 			call.SetOperand(parallelWrapper, llvm.Null(call.Operand(parallelWrapper).Type()))
 		}
 	}
+	shareThreadNumbers(u)
 	return ir.RunPasses(u.Module, "globaldce")
 }}
+
+// shareThreadNumbers passes a teams construct's function a constant for the numbers that our runtime
+// ignores. The locals that held them would go to shared memory, as their addresses leave the function.
+func shareThreadNumbers(u *pass.Unit) {
+	var zero llvm.Value
+	for _, fn := range ir.Definitions(u.Module) {
+		if !isOutlined(fn) || !strings.Contains(fn.Name(), "omp_outlined") || len(fn.Params()) < regionParams {
+			continue
+		}
+		for _, call := range ir.CallsOf(fn) {
+			for i, arg := range call.Args()[:regionParams] {
+				if local := ir.Strip(arg); local.Opcode() != llvm.Alloca || local.AllocatedType() != llvm.Int(32) || arg.Type() != ir.Ptr() {
+					continue
+				}
+				if zero == 0 {
+					zero = u.Module.AddGlobal("thread.number", llvm.Int(32), u.Target.GlobalSpace)
+					zero.SetInitializer(llvm.Int32(0))
+					zero.SetReadOnly(true)
+					zero.SetLinkage(llvm.Private)
+				}
+				call.SetOperand(i, llvm.ConstPointerCast(zero, ir.Ptr()))
+			}
+		}
+	}
+}
 
 // LowerCalls rewrites the OpenMP calls into those of the device runtime, each with its context.
 var LowerCalls = onProgram("lower-openmp-calls", func(p *program, u *pass.Unit) error {

@@ -44,8 +44,10 @@ var GuardTeams = onProgram("guard-teams", func(p *program, _ *pass.Unit) error {
 // The runtime's guards.
 const (
 	guardLeads   = "__offcc_leads"
+	guardEnter   = "__offcc_enter_section"
 	guardRejoin  = "__offcc_rejoin"
 	guardBarrier = "__offcc_guard_barrier"
+	guardClear   = "__offcc_clear_replica"
 	guardPublish = "__offcc_publish"
 	guardReceive = "__offcc_receive"
 )
@@ -108,6 +110,7 @@ func (g *guard) rewrite() {
 	for _, s := range g.stretches {
 		lists = append(lists, slices.DeleteFunc(g.writtenIn(s), func(replica llvm.Value) bool { return !wanted[replica] }))
 	}
+	g.clear(slices.Concat(lists...))
 	room := g.broadcastRoom(lists)
 	for i, s := range g.stretches {
 		var end llvm.Value
@@ -158,6 +161,7 @@ func (g *guard) enclose(blocks section) llvm.Value {
 	first, inside := blocks[0], setOf(blocks)
 	test := llvm.SplitBefore(first.First(), "guard")
 	join := g.fn.AddBlock("guard.end")
+	ir.CallNamed(llvm.Before(first.First()), g.module, guardEnter, llvm.Void())
 	var next llvm.Block
 	for _, block := range blocks {
 		for i, to := range block.Successors() {
@@ -196,6 +200,18 @@ const replicaAlign = 8
 func roomFor(replica llvm.Value) uint64 {
 	size, _ := ir.AllocaSize(replica)
 	return (size + replicaAlign - 1) &^ (replicaAlign - 1)
+}
+
+// clear gives replicas a value from the start. The optimiser would drop the publishing of one that has
+// none yet, and offcc check would then report the threads that receive it.
+func (g *guard) clear(replicas []llvm.Value) {
+	b, cleared := llvm.Before(g.fn.Entry().Terminator()), map[llvm.Value]bool{}
+	for _, replica := range replicas {
+		if size, _ := ir.AllocaSize(replica); !cleared[replica] && size > 0 {
+			ir.CallNamed(b, g.module, guardClear, llvm.Void(), b.Convert(replica, ir.Ptr()), llvm.Int64(int64(size)))
+			cleared[replica] = true
+		}
+	}
 }
 
 // broadcastRoom adds the shared memory through which a function broadcasts, if it does.

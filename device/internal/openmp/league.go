@@ -36,7 +36,7 @@ func (p *program) spreadLeague(k *kernel, loop *staticLoop) {
 	switch {
 	case chunked && !concurrent && !isBlockSize(init.Operand(initChunk)), !chunked && Schedule(init) != TeamsBlocked:
 		return
-	case !concurrent && loop.carriesState(true), !p.onlyLoops(k.root, loop), !p.suitsThreads(k):
+	case !concurrent && loop.carriesState(false), !p.onlyLoops(k.root, loop), !p.suitsThreads(k):
 		return
 	}
 	if chunked {

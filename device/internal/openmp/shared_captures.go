@@ -33,7 +33,8 @@ const mostLevels = 2
 // copies it for each, just as for a firstprivate clause, so only the directive's text tells them apart.
 // And on a GPU each team runs the kernel's start, and so has its own copy of any private variable.
 //
-// Copies are faster, so they stay unless a program without races could tell.
+// Copies are faster, so they stay unless a program without races could tell. If it could and there is no
+// text, the pass fails, unless only one of the two readings is a conforming program.
 var ShareCaptures = pass.Pass{Name: "share-captures", Run: func(u *pass.Unit) error {
 	kernels := slices.DeleteFunc(regionsOf(u.Module), func(kernel llvm.Value) bool { return !mayShare(kernel) })
 	if len(kernels) == 0 {
@@ -54,14 +55,20 @@ var ShareCaptures = pass.Pass{Name: "share-captures", Run: func(u *pass.Unit) er
 	for _, kernel := range kernels {
 		plan := plans[kernel.Name()]
 		for _, fromLast := range plan.variables {
-			switch place := len(kernel.Params()) - fromLast; {
-			case place < 0:
-			case plan.large[fromLast]:
-				if copyOnce(kernel, place, plan.levels) == 0 {
-					return pass.Errorf(kernel.Entry().First(), "copies for each thread a variable that they must share\nnote: give `target` a directive of its own")
-				}
-			default:
+			place := len(kernel.Params()) - fromLast
+			if place < 0 {
+				continue
+			}
+			h, _ := homeOfParam(inDebugBody(kernel.Params()[place]))
+			if !plan.large[fromLast] {
 				passByReference(kernel, place, plan.levels)
+			} else if h.address = copyOnce(kernel, place, plan.levels); h.address == 0 {
+				return pass.Errorf(kernel.Entry().First(), "copies for each thread a variable that they must share\nnote: give `target` a directive of its own")
+			}
+			if variable := plan.unwritten[fromLast]; variable != "" {
+				for _, c := range handoversOf(h.address) {
+					c.fn.AddAttrs(llvm.OnParam(c.param), llvm.StringAttr(unwrittenAttr, variable))
+				}
 			}
 		}
 		if _, teams := teamsOf(kernel); teams != 0 {
@@ -71,7 +78,7 @@ var ShareCaptures = pass.Pass{Name: "share-captures", Run: func(u *pass.Unit) er
 				}
 			}
 		}
-		if plan.decided {
+		if plan.decided || len(plan.unwritten) > 0 {
 			kernel.AddAttrs(llvm.OnFunction, llvm.StringAttr(decidedAttr, ""))
 		}
 	}
@@ -110,6 +117,8 @@ type sharing struct {
 	// large has those of them that clang passes by address, and copies.
 	large  map[int]bool
 	levels int
+	// unwritten describes those that CheckUnwritten must find unchanged.
+	unwritten map[int]string
 	// league has the sizes of the variables that all teams share, by the parameter of the teams' function.
 	league  map[int]uint64
 	decided bool
@@ -154,7 +163,7 @@ func planSharing(u *pass.Unit, compile Compile) (map[string]sharing, error) {
 	var directives map[sourceLine][]directive
 	plans := map[string]sharing{}
 	for _, t := range trials {
-		plan := sharing{large: map[int]bool{}, league: map[int]uint64{}}
+		plan := sharing{large: map[int]bool{}, unwritten: map[int]string{}, league: map[int]uint64{}, decided: compile.Preprocess != nil}
 		call, teams := teamsOf(t.kernel)
 		least := teamScope
 		if teams != 0 {
@@ -174,20 +183,24 @@ func planSharing(u *pass.Unit, compile Compile) (map[string]sharing, error) {
 				directives = readDirectives(string(text))
 			}
 			d, known := directiveOf(t.kernel, directives)
-			// Without the text, only an atomic update shows that the variable is not private. A reduction has one.
-			levels := 0
+			name, levels := t.kernel.Params()[i].Name(), 0
 			switch {
-			case known && !d.privateByDefault && (t.clause != nil || !d.firstprivate):
-				levels = d.levels(t.spread)
-			case known && w.isAtomic(address):
-				levels = d.levels(t.spread)
-			case w.isAtomic(address):
+			case known && (name != "" || len(d.shared) == 0 && (t.clause != nil || len(d.firstprivate) == 0)):
+				if d.shares(name) {
+					levels = d.levels(t.spread)
+				}
+			case teams == 0 && isReducedInto(address):
+				levels = 1
+			case !w.inRegions(address).written:
 				levels = directive{teams: teams != 0, parallel: teams == 0 || t.spread}.levels(t.spread)
+				plan.unwritten[len(t.kernel.Params())-i] = describeParam(t.kernel, i)
+			case !w.wouldRace(address, least):
+				return nil, ambiguous(t.kernel, describeParam(t.kernel, i))
 			}
-			if plan.decided = plan.decided || known; levels > 0 {
+			if levels > 0 {
 				fromLast := len(t.kernel.Params()) - i
 				plan.levels, plan.variables, plan.large[fromLast] = levels, append(plan.variables, fromLast), t.clause != nil && t.clause[i] == copiedImplicitly
-				copied[address] = false
+				copied[address] = plan.unwritten[fromLast] != ""
 			}
 		}
 		for i, arg := range argsOf(call) {
@@ -198,6 +211,13 @@ func planSharing(u *pass.Unit, compile Compile) (map[string]sharing, error) {
 		plans[t.kernel.Name()] = plan
 	}
 	return plans, nil
+}
+
+func describeParam(kernel llvm.Value, i int) string {
+	if name := kernel.Params()[i].Name(); name != "" {
+		return strconv.Quote(name)
+	}
+	return fmt.Sprintf("the variable that is its argument %d", i+1)
 }
 
 func argsOf(call llvm.Value) []llvm.Value {

@@ -116,7 +116,7 @@ var openMPUsages = map[usage][]string{
 	keeps: {
 		"__kmpc_copyprivate", leaveCopies, "__kmpc_taskred_modifier_init",
 		// Calls of these are written after the last trace.
-		guardPublish, guardReceive,
+		guardClear, guardPublish, guardReceive,
 		"__offcc_kernel_start", "__offcc_parallel", "__offcc_take_block", "__offcc_release_blocks", "__offcc_lock_address", "__offcc_unlock_address",
 	},
 	ownRule: {RegionReduce, TeamsReduce, "__kmpc_for_static_loop", "__kmpc_distribute_static_loop", "__kmpc_distribute_for_static_loop"},

@@ -147,3 +147,57 @@ func (w *witness) readsAfterOrder(param llvm.Value, least scope) bool {
 		return following(inst)
 	}), func(inst llvm.Value) bool { return reads[inst] })
 }
+
+// isReducedInto says whether a worksharing construct in a kernel's parallel region reduces into a variable, which must then be shared.
+func isReducedInto(address llvm.Value) bool {
+	const atomically = 2
+	return slices.ContainsFunc(handoversOf(address), func(c handover) bool {
+		param := c.fn.Params()[c.param]
+		if c.depth() == 0 {
+			return isReducedInto(param)
+		}
+		param = inDebugBody(param)
+		return slices.ContainsFunc(ir.Select(param.Owner(), llvm.Switch), func(choice llvm.Value) bool {
+			ways, i := choice.Block().Successors(), slices.IndexFunc(choice.CaseValues(), func(v llvm.Value) bool { return v.IsInt(atomically) })
+			if !ir.HasPrefix(choice.Operand(0).CalleeName(), "__kmpc_reduce") || i < 0 {
+				return false
+			}
+			updates := ir.Between(ways[i+1:i+2], ways[0])
+			return slices.ContainsFunc(ir.AddressUses(param), func(use ir.Use) bool { return slices.Contains(updates, use.User.Block()) })
+		})
+	})
+}
+
+// wouldRace says whether threads that shared a kernel's variable would race, since each writes it before it can synchronise.
+func (w *witness) wouldRace(address llvm.Value, least scope) bool {
+	handovers := handoversOf(address)
+	return len(handovers) > 0 && !slices.ContainsFunc(handovers, func(c handover) bool { return !w.writesFirst(c.fn.Params()[c.param], least) })
+}
+
+func (w *witness) writesFirst(param llvm.Value, least scope) bool {
+	writes, forks, atomics := map[llvm.Value]bool{}, map[llvm.Value]llvm.Value{}, map[llvm.Value]bool{}
+	for _, use := range ir.AddressUses(param) {
+		switch c, captured := handoverAt(use.User, slices.Index(use.User.Operands(), use.Operand)); {
+		case captured:
+			forks[use.User] = c.fn.Params()[c.param]
+		case use.User.Ordering() != llvm.NotAtomic:
+			atomics[use.User] = true
+		case use.User.Opcode() == llvm.Store && !use.StoresAddress():
+			writes[use.User] = use.Operand == param
+		case use.User.Opcode() != llvm.Load && w.all[w.functions[param.Owner()]] >= deviceScope:
+			// The address is out of sight, and so may be used atomically.
+			atomics[use.User] = true
+		}
+	}
+	return !slices.ContainsFunc(ir.Reach([]llvm.Value{param.Owner().Entry().First()}, func(inst llvm.Value) []llvm.Value {
+		if writes[inst] {
+			return nil
+		}
+		return following(inst)
+	}), func(inst llvm.Value) bool {
+		if inner := forks[inst]; inner != 0 {
+			return !w.writesFirst(inner, least)
+		}
+		return atomics[inst] || w.order(inst) >= least
+	})
+}

@@ -24,7 +24,7 @@ func MayNeedAmending(texts [][]byte) bool {
 			line, _, _ := bytes.Cut(texts[i][bytes.LastIndexByte(texts[i][:at], '\n')+1:], []byte("\n"))
 			switch line = bytes.TrimSpace(line); {
 			case bytes.HasPrefix(rest, []byte("omp.h")), bytes.HasPrefix(rest, []byte("omp declare simd ")), bytes.HasPrefix(line, []byte("//")):
-			case !ompPragma.Match(line), bytes.Contains(line, []byte("/*")), amend.Concerns(line):
+			case !ompPragma.Match(line), bytes.Contains(line, []byte("/*")), amend.Concerns(line), amend.LosesLastValues(line):
 				return true
 			default:
 				for _, word := range identifier.FindAll(line, -1) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
@@ -22,7 +23,7 @@ func (p *program) stoppingCallees(fn llvm.Value) []llvm.Value {
 }
 
 // flatten brings every cut that some kernels reach into the kernel itself, or into a recursive function.
-// A function that can't be inlined, such as a variadic one, joins the roots, and so schedules its own lanes.
+// A function that can't be inlined joins the roots, and so schedules its own lanes. It must not wait for lanes outside it.
 func (p *program) flatten(kernels []llvm.Value) (roots, recursive []llvm.Value, err error) {
 	for _, fn := range ir.Reach(kernels, func(fn llvm.Value) []llvm.Value { return p.callees[fn] }) {
 		for _, call := range ir.Select(fn, llvm.Call) {
@@ -31,9 +32,14 @@ func (p *program) flatten(kernels []llvm.Value) (roots, recursive []llvm.Value, 
 			}
 		}
 	}
+	for _, fn := range ir.Reach(kernels, p.stoppingCallees) {
+		if fn.ValueType().IsVariadic() {
+			p.fixArity(fn)
+		}
+	}
 	for _, component := range ir.Components(kernels, p.stoppingCallees) {
 		if ir.IsCycle(component, p.stoppingCallees) {
-			recursive = append(recursive, slices.DeleteFunc(component, isVariadic)...)
+			recursive = append(recursive, component...)
 		}
 	}
 	roots = kernels
@@ -44,7 +50,11 @@ func (p *program) flatten(kernels []llvm.Value) (roots, recursive []llvm.Value, 
 				switch callee := call.Callee(); {
 				case !p.stops(callee), slices.Contains(recursive, callee), slices.Contains(roots, callee):
 					continue
-				case isVariadic(callee), call.Attr(llvm.OnFunction, "alwaysinline") != 0:
+				case call.Attr(llvm.OnFunction, "alwaysinline") != 0:
+					if p.yields[callee] {
+						return nil, nil, pass.Errorf(call, "calls %s, which may wait for another thread but can't be inlined, as AMDGPU needs\nnote: a computed goto prevents that",
+							ir.DescribeFunction(callee))
+					}
 					call.RemoveAttrs(llvm.OnFunction, "alwaysinline")
 					roots = append(roots, callee)
 				default:
@@ -62,8 +72,6 @@ func (p *program) flatten(kernels []llvm.Value) (roots, recursive []llvm.Value, 
 	}
 	return roots, recursive, nil
 }
-
-func isVariadic(fn llvm.Value) bool { return fn.ValueType().IsVariadic() }
 
 // callDirectly has a call through a pointer first test for each function with cuts, and call that by name.
 func (p *program) callDirectly(call llvm.Value) {

@@ -68,10 +68,12 @@ struct frame {
   uint8_t place;
   uint8_t outermost; // the place of the region at level 1, or else of the team
   uint8_t is_explicit, is_final;
-  uint32_t level;
+  uint8_t counter, counter_busy; // which of `dealt` the last loop took, and whether no barrier has followed
+  uint16_t level;
   struct icvs icvs;
   struct dispatch loop;
   struct task_item *reductions; // those with the `task` modifier, newest first
+  uint64_t queued;              // the iterations of the loops that have used dealt.queue
 };
 static_assert(sizeof(struct frame) <= 96, "the link reserves 96 bytes for a kernel's frame");
 
@@ -83,6 +85,11 @@ SHARED struct {
   uint32_t barriers;     // how many the region has reached
   uint32_t last_barrier; // set once the region ends
 } region;
+
+// The iterations that the current region's dynamic loops have given out.
+SHARED struct {
+  uint64_t counters[2], queue;
+} dealt;
 
 SHARED typeof(struct offcc_launch_env *) launch_env;
 
@@ -130,6 +137,8 @@ INLINE void team_barrier(context ctx) {
     region.barriers++;
   if (at & (in_spmd_team | in_whole_region | in_counted_region))
     hw_barrier();
+  if (ctx & keeps_frames)
+    current_frame()->counter_busy = 0;
 }
 
 INLINE void *heap_or_fail(size_t size) {

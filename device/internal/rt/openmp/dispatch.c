@@ -1,9 +1,9 @@
 // Loops whose chunks are fetched one at a time: dynamic, guided, runtime and ordered.
 #include "schedule.h"
 
-enum { deal_in_turn, deal_on_demand, deal_shrinking, deal_in_order };
+enum { deal_in_turn, deal_on_demand, deal_shrinking, deal_in_order, from_queue = 4 };
 
-SHARED uint64_t next_iteration;
+#define TEAM_ATOMIC __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP
 
 INLINE uint32_t runtime_schedule(struct icvs icvs) {
   enum { dynamic = 2, guided = 3, kind_bits = 0xff };
@@ -38,13 +38,41 @@ INLINE void start_dispatch(context ctx, uint32_t schedule, uint64_t lower, uint6
   else if (count > 1 && (schedule == threads_dynamic || schedule == threads_guided))
     kind = schedule == threads_dynamic ? deal_on_demand : deal_shrinking;
   frame->loop = (struct dispatch){lower, trips, size, kind == deal_in_turn ? id : 0, kind};
+  if (kind != deal_on_demand && kind != deal_shrinking)
+    return;
 
-  // The first barrier waits for stragglers in an earlier nowait loop.
-  if (kind == deal_on_demand || kind == deal_shrinking) {
-    team_barrier(ctx);
-    if (id == 0)
-      next_iteration = 0;
-    team_barrier(ctx);
+  // No loop may start with a barrier: a thread can be waiting for what the others will do in it.
+  // After a barrier, nobody uses the last loop's counter, and it is cleared for the next. After nowait
+  // there may be stragglers in any earlier loop, so this one's iterations join theirs in one queue.
+  if (frame->counter_busy) {
+    frame->loop.kind |= from_queue;
+    frame->loop.next = frame->queued;
+    frame->queued += trips;
+    return;
+  }
+  if (id == 0)
+    dealt.counters[frame->counter] = 0;
+  frame->counter ^= 1;
+  frame->counter_busy = 1;
+}
+
+INLINE uint64_t chunk_after(struct dispatch *loop, uint64_t taken, uint32_t count) {
+  if ((loop->kind & ~from_queue) != deal_shrinking || taken >= loop->trips)
+    return loop->chunk;
+  uint64_t share = (loop->trips - taken) >> (33 - __builtin_clz(count));
+  return share > loop->chunk ? share : loop->chunk;
+}
+
+// The loop starts at loop->next in the queue. A thread must take nothing beyond its end.
+INLINE uint64_t queued_chunk(struct dispatch *loop, uint32_t count, uint64_t *size) {
+  uint64_t head = __scoped_atomic_load_n(&dealt.queue, TEAM_ATOMIC);
+  for (;;) {
+    uint64_t taken = head - loop->next;
+    if (taken >= loop->trips)
+      return taken;
+    *size = __builtin_elementwise_min(chunk_after(loop, taken, count), loop->trips - taken);
+    if (__scoped_atomic_compare_exchange_n(&dealt.queue, &head, head + *size, 0, __ATOMIC_RELAXED, TEAM_ATOMIC))
+      return taken;
   }
 }
 
@@ -65,11 +93,6 @@ INLINE int next_chunk(context ctx, uint64_t *begin, uint64_t *end) {
   uint32_t count = team_size(ctx);
   uint64_t size = loop->chunk;
   int result = loop_chunk;
-  if (loop->kind == deal_shrinking) {
-    uint64_t taken = __scoped_atomic_load_n(&next_iteration, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
-    uint64_t share = taken < loop->trips ? (loop->trips - taken) >> (33 - __builtin_clz(count)) : 0;
-    size = share > size ? share : size;
-  }
   switch (loop->kind) {
   case deal_in_turn:
     *begin = numbered_chunk(loop, count, &size);
@@ -85,8 +108,14 @@ INLINE int next_chunk(context ctx, uint64_t *begin, uint64_t *end) {
       result = loop_wait;
     loop->turn = loop->turn + 1 == count ? 0 : loop->turn + 1;
     break;
+  case deal_shrinking:
+    size = chunk_after(loop, __scoped_atomic_load_n(&dealt.counters[current_frame()->counter], TEAM_ATOMIC), count);
+    [[fallthrough]];
+  case deal_on_demand:
+    *begin = __scoped_atomic_fetch_add(&dealt.counters[current_frame()->counter], size, TEAM_ATOMIC);
+    break;
   default:
-    *begin = __scoped_atomic_fetch_add(&next_iteration, size, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
+    *begin = queued_chunk(loop, count, &size);
   }
   if (*begin >= loop->trips)
     return loop_done;

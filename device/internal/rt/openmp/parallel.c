@@ -53,6 +53,12 @@ INLINE void open_region(uint32_t size) {
   region.last_barrier = 0;
 }
 
+// A barrier must follow before the region's first loop.
+INLINE void reset_loops(context ctx) {
+  if (ctx & keeps_frames)
+    dealt.counters[0] = dealt.counters[1] = dealt.queue = 0;
+}
+
 INLINE void close_region(uint32_t thread) {
   if (thread == 0)
     __scoped_atomic_store_n(&region.last_barrier, region.barriers + 1, __ATOMIC_RELAXED,
@@ -126,6 +132,7 @@ INLINE void hand_to_workers(context ctx, uint32_t size, uint32_t number, void **
   if (ctx & keeps_frames)
     work_icvs = current_frame()->icvs;
   open_region(size);
+  reset_loops(ctx);
   hw_barrier();
   attend_barriers();
   if (count > inline_args)
@@ -141,10 +148,13 @@ IN_CONTEXT(void, __offcc_parallel, int32_t condition, int32_t requested, int32_t
     return;
   }
   int takes_part = 1, guarded = at == in_serial_team, together = guarded || at == in_spmd_team;
-  int fenced = guarded || ctx & shares_locals;
+  int fenced = guarded || ctx & (shares_locals | keeps_frames);
   // Only the leader has seen the team's ICVs change.
   if (guarded && ctx & keeps_frames && hw_thread() == 0)
     work_icvs = current_frame()->icvs;
+  // The last region has ended with a barrier.
+  if (together && hw_thread() == 0)
+    reset_loops(ctx);
   if (together && whole) {
     inner = in_whole_region;
     if (fenced)
