@@ -9,10 +9,10 @@ import (
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
-// StartBackEnd runs the back end up to StructurizeCFG. The two passes that follow
-// add blocks, which the back end's early passes would merge away.
+// StartBackEnd runs the back end up to StructurizeCFG. Its early passes make `or`s
+// that SplitWideOrs must see, and would merge away the blocks that the other two add.
 var StartBackEnd = pass.Pass{Name: "start-back-end", VerifyFirst: true, Run: startBackEnd, When: func(u *pass.Unit) bool {
-	return u.Target.Needs(workaround.StructurizeHoist) || u.Target.Needs(workaround.BranchSCC)
+	return u.Target.Needs(workaround.StructurizeHoist) || u.Target.Needs(workaround.BranchSCC) || u.Target.Needs(workaround.WideOr)
 }}
 
 func startBackEnd(u *pass.Unit) error {

@@ -1,8 +1,6 @@
 package codegen
 
 import (
-	"slices"
-
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/device/internal/workaround"
@@ -10,13 +8,14 @@ import (
 )
 
 // ShieldBranches keeps SIPreEmitPeephole from deleting the s_and before a branch
-// while a select needs its SCC (llvm-project issue 215745).
+// while a select needs its SCC (llvm-project issue 215745). It does not look for that select,
+// since the back end makes comparisons and selects of its own, and merges those that are alike.
 var ShieldBranches = pass.Pass{Name: "shield-branches", When: pass.Needs(workaround.BranchSCC), Run: shieldBranches}
 
 func shieldBranches(u *pass.Unit) error {
 	for _, fn := range ir.Definitions(u.Module) {
 		for _, block := range fn.Blocks() {
-			if len(block.Successors()) != 2 || !sharesItsCompare(block) {
+			if len(block.Successors()) != 2 || comparesScalars(block.Terminator().Operand(0)) {
 				continue
 			}
 			branch := moveBranchOn(block)
@@ -29,23 +28,26 @@ func shieldBranches(u *pass.Unit) error {
 	return nil
 }
 
-// sharesItsCompare says whether the comparison that a block branches on may also
-// serve a select: directly, or as part of another operation on the same value.
-func sharesItsCompare(block llvm.Block) bool {
-	compare := block.Terminator().Operand(0)
-	if compare.Opcode() == llvm.Xor {
-		compare = compare.Operand(0)
+// comparesScalars says whether a condition is sure to be an s_cmp. A branch on that has no s_and.
+func comparesScalars(condition llvm.Value) bool {
+	return condition.Opcode() == llvm.ICmp && condition.Operand(0).Type() == llvm.Int(32) &&
+		isScalar(condition.Operand(0)) && isScalar(condition.Operand(1))
+}
+
+// isScalar holds for numbers and for a kernel's arguments, which are loaded into scalar registers.
+func isScalar(v llvm.Value) bool {
+	switch v.Opcode() {
+	case llvm.Trunc:
+		return isScalar(v.Operand(0))
+	case llvm.ExtractElement:
+		return isScalar(v.Operand(0)) && v.Operand(1).IsConstant()
+	case llvm.Load:
+		address := v.Operand(0)
+		if address.Opcode() == llvm.GEP && len(address.Operands()) == 2 && address.Operand(1).IsConstant() {
+			address = address.Operand(0)
+		}
+		return address.CalleeName() == "llvm.amdgcn.kernarg.segment.ptr" && v.Align() >= 4 && v.Function().Module().SizeOf(v.Type())%4 == 0
 	}
-	if op := compare.Opcode(); op != llvm.ICmp && op != llvm.FCmp {
-		return false
-	}
-	// Many operations on wider values expand to a comparison and a select.
-	if len(compare.Users()) > 1 || compare.Operand(0).Type() != llvm.Int(32) {
-		return true
-	}
-	return slices.ContainsFunc(compare.Operands(), func(v llvm.Value) bool {
-		return !v.IsConstant() && slices.ContainsFunc(v.Users(), func(user llvm.Value) bool {
-			return user != compare && (user.Opcode() == llvm.ICmp || ir.IsIntrinsic(user.CalleeName()))
-		})
-	})
+	_, isNumber := v.Int()
+	return isNumber
 }

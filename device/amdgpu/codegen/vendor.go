@@ -114,8 +114,8 @@ func (Vendor) Traits(arch string, needed workaround.Set) (*target.Traits, error)
 func (Vendor) Passes() pass.Stages {
 	return pass.Stages{
 		Linked:    []pass.Pass{HoistAllocas, lanes.MarkWaits},
-		Optimised: []pass.Pass{lanes.Schedule, HoistAllocas, RefuseDynamicAllocas, PadTraps, ShowSynchronisation, SplitWideOrs, FenceZeroMinuends},
-		Final:     []pass.Pass{StartBackEnd, HideFrameOffsets, GuardPhis, ShieldBranches},
+		Optimised: []pass.Pass{lanes.Schedule, HoistAllocas, RefuseDynamicAllocas, PadTraps, ShowSynchronisation, FenceZeroMinuends},
+		Final:     []pass.Pass{StartBackEnd, SplitWideOrs, HideFrameOffsets, GuardPhis, ShieldBranches},
 	}
 }
 

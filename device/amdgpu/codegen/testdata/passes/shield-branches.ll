@@ -10,8 +10,11 @@ done:
   ret i32 %result
 }
 
-define void @alone(i32 %x) {
+; Only a comparison of a kernel's arguments is sure to be scalar.
+define amdgpu_kernel void @scalar() {
 entry:
+  %arguments = call ptr addrspace(4) @llvm.amdgcn.kernarg.segment.ptr()
+  %x = load i32, ptr addrspace(4) %arguments, align 8
   %zero = icmp eq i32 %x, 0
   br i1 %zero, label %then, label %done
 then:

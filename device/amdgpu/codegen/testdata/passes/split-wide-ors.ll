@@ -30,3 +30,12 @@ define i64 @side_by_side(i64 %x, i32 %y) {
   %both = or i64 %low, %high
   ret i64 %both
 }
+
+define <2 x i8> @narrow(<2 x i8> %x, <2 x i8> %y, i32 %z) {
+  %inverse = xor i32 %z, -1
+  %shifted = shl i32 %inverse, 8
+  %word = or i32 %shifted, %inverse
+  %mask = xor <2 x i8> %x, <i8 -1, i8 -1>
+  %both = or <2 x i8> %mask, %y
+  ret <2 x i8> %both
+}
