@@ -51,6 +51,21 @@ type Definition struct {
 	Records []*Record
 
 	listing *Listing
+	opening *opening
+}
+
+// An opening is a function's first instruction, after the records that have been moved there.
+type opening struct {
+	records     []*Record
+	instruction string
+}
+
+func (o *opening) String() string {
+	var text strings.Builder
+	for _, r := range o.records {
+		text.WriteString(r.String() + "\n")
+	}
+	return text.String() + o.instruction
 }
 
 // NewListing takes printed IR apart. An error is an *Error.
@@ -82,8 +97,12 @@ func NewListing(printed string) (*Listing, error) {
 			if !ok {
 				return nil, &Error{i + 1, "this is not a debug record of a known kind"}
 			}
-			l.statements[i], function.Records = r, append(function.Records, r)
+			l.statements[i], function.Records, r.function = r, append(function.Records, r), function
 		case function != nil:
+			if function.opening == nil && strings.HasPrefix(line, " ") {
+				function.opening = &opening{instruction: line}
+				l.statements[i] = function.opening
+			}
 			function.Body = append(function.Body, line)
 		case strings.HasPrefix(line, "define "):
 			function = &Definition{Header: line, listing: l}

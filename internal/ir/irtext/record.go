@@ -34,6 +34,7 @@ type Record struct {
 	Deleted bool
 
 	assignID string
+	function *Definition
 }
 
 func (l *Listing) readRecord(line string) (*Record, bool) {
@@ -69,6 +70,12 @@ func (r *Record) String() string {
 // DropLocation makes the record say that its part of the variable is nowhere from here on.
 func (r *Record) DropLocation() {
 	r.Kind, r.Operand, r.Expression.Ops = DbgValue, "i8 poison", nil
+}
+
+// MoveToStart puts the record, as it is now, before its function's first instruction.
+func (r *Record) MoveToStart() {
+	moved := *r
+	r.Deleted, r.function.opening.records = true, append(r.function.opening.records, &moved)
 }
 
 // An Operand is a value with its type, such as `ptr %x`, or a DIArgList of them.

@@ -176,9 +176,6 @@ func TestDevicesAgreeWithTheInterpreter(t *testing.T) {
 	if len(c.devices) == 0 {
 		t.Fatalf("-only %q matches no route and device", *only)
 	}
-	if *seedList == "" {
-		testtool.Skip(t, testtool.Request, "give -seeds")
-	}
 	c.run(seeds(t, "1,5,9,13,2,6,10,14", "1-400"))
 }
 

@@ -1,6 +1,7 @@
 package nvptx
 
 import (
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -20,29 +21,51 @@ func (p *preview) Preview(lane int, to *[emu.MaxAccessBytes]byte) {
 
 func (p *preview) Altered(lane int) emu.Alteration { return p.access.altered(p.warp, uint(lane)) }
 
-// orderingOf reads an access's modifiers, given the instructions from it on.
-func orderingOf(op emu.Op, body []ptx.Instruction) emu.Ordering {
-	has := func(modifier string) bool { return strings.Contains(body[0].Opcode, modifier) }
+// orderingOf reads the modifiers of a function's instruction.
+func orderingOf(op emu.Op, body []ptx.Instruction, at int) emu.Ordering {
+	has := func(modifier string) bool { return strings.Contains(body[at].Opcode, modifier) }
 	switch {
 	case has(".acq"):
 		return emu.Acquire
-	case op == emu.Atomic || has(".relaxed") || has(".release") || has(".volatile"), op == emu.Read && feedsSwap(body):
+	case op == emu.Atomic || has(".relaxed") || has(".release") || has(".volatile"), op == emu.Read && feedsSwap(body, at):
 		return emu.Relaxed
 	}
 	return emu.Plain
 }
 
-// feedsSwap finds the plain load with which LLVM starts a loop of compare-and-swap.
-func feedsSwap(body []ptx.Instruction) bool {
-	const reach = 32
-	address := func(in *ptx.Instruction) string {
-		_, rest, _ := strings.Cut(in.Text, "[")
-		text, _, _ := strings.Cut(rest, "]")
-		return text
+// A spelledAddress is what an instruction has in brackets.
+type spelledAddress struct {
+	register ptx.RegisterID
+	variable *ptx.Variable
+	offset   uint64
+}
+
+// addressIn gives false for an instruction with no address.
+func addressIn(in *ptx.Instruction) (spelledAddress, bool) {
+	i := slices.IndexFunc(in.Operands, func(o ptx.Operand) bool { return o.Kind == ptx.AddressOperand })
+	if i < 0 {
+		return spelledAddress{}, false
 	}
-	for i := 1; i < min(len(body), reach); i++ {
-		if in := &body[i]; address(in) == address(&body[0]) {
-			return strings.Contains(in.Opcode, ".cas")
+	base, offset := in.Operands[i].Elements[0], in.Operands[i].Value
+	if base.Kind == ptx.VariableOperand {
+		return spelledAddress{variable: base.Symbol.Variable, offset: offset}, true
+	}
+	return spelledAddress{register: base.Register, offset: offset}, true
+}
+
+// feedsSwap finds the plain load with which LLVM starts a loop of compare-and-swap.
+func feedsSwap(body []ptx.Instruction, load int) bool {
+	const reach = 32
+	loaded, _ := addressIn(&body[load])
+	copied := loaded
+	// Unoptimised code first copies the address for the loop.
+	if in := &body[max(load-1, 0)]; strings.HasPrefix(in.Opcode, "mov") && len(in.Operands) == 2 &&
+		in.Operands[1].Kind == ptx.RegisterOperand && in.Operands[1].Register == loaded.register {
+		copied.register = in.Operands[0].Register
+	}
+	for i := load + 1; i < min(len(body), load+reach); i++ {
+		if next, has := addressIn(&body[i]); has && (next == loaded || next == copied) {
+			return strings.Contains(body[i].Opcode, ".cas")
 		}
 	}
 	return false
@@ -50,17 +73,18 @@ func feedsSwap(body []ptx.Instruction) bool {
 
 // announce tells the sanitizer of an access.
 func (a *access) announce(w *warp, lanes laneMask, base *vector, offset uint64) error {
-	// A fixed place in the frame is the compiler's choice.
+	// A fixed spelledAddress in the frame is the compiler's choice.
 	if a.space == ptx.Param || a.space == ptx.Local && a.base == zero {
 		return nil
 	}
 	f := w.frame.function
-	body := f.source.Body[f.code[w.pc-1].instruction:]
+	at := int(f.code[w.pc-1].instruction)
+	in := &f.source.Body[at]
 	if !a.orderingKnown {
-		a.ordering, a.orderingKnown = orderingOf(a.op, body), true
+		a.ordering, a.orderingKnown = orderingOf(a.op, f.source.Body, at), true
 	}
 	b := &w.block.batch
-	b.PC, b.Op, b.Size, b.Ordering, b.Discards = uint64(body[0].Line), a.op, a.size, a.ordering, strings.HasPrefix(body[0].Opcode, "red")
+	b.PC, b.Op, b.Size, b.Ordering, b.Discards = uint64(in.Line), a.op, a.size, a.ordering, strings.HasPrefix(in.Opcode, "red")
 	b.SharedBytes, b.PrivateBytes, b.StackTop, b.Calls = uint64(len(w.block.shared)), max(wordBytes*uint64(len(w.local)), w.frame.top), w.frame.top, 0
 	for fr := w.frame; fr.caller != nil; fr = fr.caller {
 		b.Calls = b.Calls*31 + uint64(fr.callPC)

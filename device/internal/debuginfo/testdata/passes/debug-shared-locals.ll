@@ -3,6 +3,9 @@
 @b = internal addrspace(3) global [2 x i32] poison
 
 define void @f() !dbg !3 {
+  br label %last
+
+last:
     #dbg_declare(ptr addrspace(3) @a, !10, !DIExpression(), !4)
     #dbg_declare(ptr addrspace(3) @b, !11, !DIExpression(), !4)
     #dbg_value(i32 1, !11, !DIExpression(), !4)
