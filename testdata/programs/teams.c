@@ -184,6 +184,33 @@ static void leagues(int n) {
   report("leagues", n);
 }
 
+static void alone(int *to) {
+#pragma omp for
+  for (int i = 0; i < 8; i++)
+    to[0] += i;
+#pragma omp barrier
+#pragma omp taskloop grainsize(2)
+  for (int i = 1; i < 5; i++)
+    to[i] = i + 10 * omp_get_num_threads() + 100 * omp_get_num_teams();
+}
+
+// Outside its regions a team is one thread, and inside any it keeps its number.
+static void sequential(int zero) {
+  int total = 0, last = 0;
+#pragma omp target teams distribute num_teams(3) thread_limit(4) dist_schedule(static, 2) reduction(+ : total) lastprivate(last) map(out, last)
+  for (int i = 0; i < 7; i++) {
+    alone(&out[6 * i]);
+#pragma omp parallel num_threads(3) reduction(+ : total)
+    total += omp_get_team_num() + 1;
+    last = out[6 * i + 5] = 1 + omp_get_team_num();
+  }
+#pragma omp target teams distribute parallel for num_teams(3) if (parallel : zero) map(out)
+  for (long i = 42; i < 48; i++)
+    out[i] = omp_get_team_num();
+  out[48] = total, out[49] = last;
+  report("sequential", 50);
+}
+
 int main(int argc, char **argv) {
   for (int i = 0; i < N * M; i++)
     a[i] = i * 37 % 101;
@@ -194,6 +221,7 @@ int main(int argc, char **argv) {
   calls(argc);
   settings();
   leagues(N * M - argc);
+  sequential(argc - 1);
   int on_device = 0;
 #pragma omp target map(from : on_device)
   on_device = !omp_is_initial_device();

@@ -3,7 +3,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef const struct source_location *location;
+#include "tasks.h"
+
 typedef void outlined_region(int32_t *gtid, int32_t *bound, void *captured);
 
 void __kmpc_fork_call(location loc, int32_t count, outlined_region *body, ...);
@@ -11,38 +12,26 @@ void __kmpc_push_num_threads(location loc, int32_t gtid, int32_t threads);
 int omp_get_thread_num(void);
 int omp_get_num_threads(void);
 
-int32_t __kmpc_global_thread_num(location loc);
-void *__kmpc_omp_task_alloc(location loc, int32_t gtid, int32_t flags, size_t size, size_t shared_size, void *body);
-void __kmpc_omp_task_begin_if0(location loc, int32_t gtid, void *task);
-void __kmpc_omp_task_complete_if0(location loc, int32_t gtid, void *task);
-void __kmpc_set_thread_limit(location loc, int32_t gtid, int32_t limit);
-
 struct kernel_environment {
   uint8_t flags[3];
   int32_t min_threads, max_threads;
 };
 
-// libomp keeps a thread limit with a task, so a region that has one runs in a task of its own.
 static _Thread_local void *limiting_task;
 
 // flang gives a limit to the kernel, to the launch, or to both. The launch's is the kernel's leading argument.
 int32_t __kmpc_target_init(const struct kernel_environment *kernel, void *launch_limit) {
-  enum { TIED = 1, TASK_BYTES = 64 };
   int32_t limit = (uintptr_t)launch_limit;
   if (kernel->max_threads > 0 && (limit == 0 || kernel->max_threads < limit))
     limit = kernel->max_threads;
-  if (limit > 0) {
-    int32_t gtid = __kmpc_global_thread_num(NULL);
-    limiting_task = __kmpc_omp_task_alloc(NULL, gtid, TIED, TASK_BYTES, 0, NULL);
-    __kmpc_omp_task_begin_if0(NULL, gtid, limiting_task);
-    __kmpc_set_thread_limit(NULL, gtid, limit);
-  }
+  if (limit > 0)
+    limiting_task = begin_task(limit);
   return -1;
 }
 
 void __kmpc_target_deinit(void) {
   if (limiting_task)
-    __kmpc_omp_task_complete_if0(NULL, __kmpc_global_thread_num(NULL), limiting_task);
+    end_task(limiting_task);
   limiting_task = NULL;
 }
 

@@ -1,0 +1,157 @@
+package cpu
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/openmp"
+	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/internal/ir/llvm"
+)
+
+const (
+	forkTeams  = "__kmpc_fork_teams"
+	forkRegion = "__kmpc_fork_call"
+	teamNumber = "omp_get_team_num"
+	// forkBody is the operand of either fork that holds the outlined function. Its arguments follow.
+	forkBody = 2
+)
+
+// TeamsInTurn runs a league's teams one after another where libomp would get it wrong. Outside its parallel
+// regions, a team of libomp's counts the threads that wait for one: tasks crash there, a barrier hangs, and
+// a loop loses their share. And a region whose `if` clause fails forgets its team's number.
+var TeamsInTurn = pass.Pass{Name: "run-teams-in-turn", Run: func(u *pass.Unit) error {
+	m := u.Module
+	leagues := ir.Calls(m, forkTeams)
+	if len(leagues) == 0 {
+		return nil
+	}
+	sequential, whole := ir.NewGraph(m, forkRegion), ir.NewGraph(m, "")
+	leagues = slices.DeleteFunc(leagues, func(fork llvm.Value) bool {
+		body := ir.Strip(fork.Operand(forkBody))
+		return suitsLibomp(sequential.Node(body), whole.Node(body))
+	})
+	if len(leagues) == 0 {
+		return nil
+	}
+	for _, fork := range leagues {
+		runInTurn(fork)
+	}
+	followMembership(m)
+	return nil
+}}
+
+// rightInTeams start the names of the routines that work in the sequential code of libomp's teams.
+var rightInTeams = []string{
+	forkRegion, "__kmpc_push_num_threads", "__kmpc_push_proc_bind", "__kmpc_global_thread_num", "__kmpc_for_static_fini",
+	"__kmpc_end_serialized_parallel", "__kmpc_end_reduce", "__kmpc_critical", "__kmpc_end_critical", "__kmpc_flush",
+	"__kmpc_alloc", "__kmpc_aligned_alloc", "__kmpc_free", "omp_alloc", "omp_free", "omp_set_lock", "omp_unset_lock", "omp_test_lock",
+	teamNumber, "omp_get_num_teams", "omp_get_thread_num", "omp_get_max_threads", "omp_get_thread_limit",
+	"omp_is_initial_device", "omp_get_device_num", "omp_get_wtime", "__llvm_omp_", "__offcc_",
+}
+
+// suitsLibomp takes a teams construct's body in the graph that stops at parallel regions, and in the whole one.
+func suitsLibomp(sequential, whole *ir.Node) bool {
+	if sequential == nil {
+		return true
+	}
+	// A region whose condition fails is a direct call of its function.
+	isRegion := func(n *ir.Node) bool {
+		return slices.ContainsFunc(n.Function.Users(), func(user llvm.Value) bool { return user.CalleeName() == forkRegion })
+	}
+	outside := ir.Reach([]*ir.Node{sequential}, func(n *ir.Node) []*ir.Node { return slices.DeleteFunc(slices.Clone(n.Callees), isRegion) })
+	return !anyCall(outside, func(call llvm.Value) bool {
+		switch name := call.CalleeName(); {
+		case name == "__kmpc_serialized_parallel":
+			return anyCall(whole.Reach(), func(call llvm.Value) bool { return call.CalleeName() == teamNumber })
+		case strings.HasPrefix(name, openmp.ThreadsInit):
+			return !isDistribute(call)
+		case strings.HasPrefix(name, "__kmpc_reduce"):
+			// In the construct's own code, it is the league's.
+			return !strings.HasPrefix(call.Function().Name(), ir.RegionPrefix)
+		default:
+			return ir.IsRuntimeCall(call) && !ir.HasPrefix(name, rightInTeams...)
+		}
+	})
+}
+
+func anyCall(nodes []*ir.Node, test func(llvm.Value) bool) bool {
+	return slices.ContainsFunc(nodes, func(n *ir.Node) bool { return slices.ContainsFunc(n.LibraryCalls, test) })
+}
+
+func isDistribute(init llvm.Value) bool {
+	schedule := openmp.Schedule(init)
+	return schedule == openmp.TeamsChunked || schedule == openmp.TeamsBlocked
+}
+
+// runInTurn replaces a fork of teams by a loop.
+func runInTurn(fork llvm.Value) {
+	fn := fork.Function()
+	m, int32Type := fn.Module(), llvm.Int(32)
+	wanted, limit := llvm.Int32(0), llvm.Int32(0)
+	for _, push := range ir.Select(fn, llvm.Call) {
+		// The clauses come last in each form of this call.
+		if args := push.Args(); strings.HasPrefix(push.CalleeName(), "__kmpc_push_num_teams") {
+			wanted, limit = args[len(args)-2], args[len(args)-1]
+			push.Delete()
+		}
+	}
+	thread, zero := ir.NewAlloca(fn, int32Type, 4), ir.NewAlloca(fn, int32Type, 4)
+	b := llvm.Before(fork)
+	b.Store(ir.CallNamed(b, m, "__kmpc_global_thread_num", int32Type, fork.Operand(0)), thread)
+	b.Store(llvm.Int32(0), zero)
+	teams := ir.CallNamed(b, m, "__offcc_league_size", int32Type, wanted)
+	team, end := ir.Repeat(teams, fork)
+	b = llvm.Before(end)
+	task := ir.CallNamed(b, m, "__offcc_begin_team", ir.Ptr(), team, teams, limit)
+	b.CallAs(llvm.Signature(llvm.Void(), bodyParams(fork)...), fork.Operand(forkBody), append([]llvm.Value{thread, zero}, fork.Args()[forkBody+1:]...)...)
+	ir.CallNamed(b, m, "__offcc_end_team", llvm.Void(), task)
+	fork.Delete()
+}
+
+// bodyParams gives the types of what a fork's body gets: two thread numbers, and the fork's own arguments.
+func bodyParams(fork llvm.Value) []llvm.Type {
+	params := []llvm.Type{ir.Ptr(), ir.Ptr()}
+	for _, arg := range fork.Args()[forkBody+1:] {
+		params = append(params, arg.Type())
+	}
+	return params
+}
+
+// followMembership has every thread know its team, and sends the questions about teams to routines that serve both kinds of league.
+func followMembership(m llvm.Module) {
+	for _, fn := range ir.Definitions(m) {
+		// This thread may have served a team before.
+		if strings.HasPrefix(fn.Name(), ir.RegionPrefix) && !fn.Linkage().IsLocal() {
+			ir.CallNamed(llvm.Before(ir.AfterAllocas(fn)), m, "__offcc_join_team", llvm.Void(), llvm.Int64(0))
+		}
+	}
+	for _, fork := range ir.Calls(m, forkRegion, forkTeams) {
+		passMembership(fork)
+	}
+	for _, init := range ir.Calls(m, ir.LoopVariants(openmp.ThreadsInit)...) {
+		if isDistribute(init) {
+			init.SetCallee(m.Declare("__offcc_distribute"+strings.TrimPrefix(init.CalleeName(), openmp.ThreadsInit), init.CallType()))
+		}
+	}
+	for _, name := range []string{teamNumber, "omp_get_num_teams"} {
+		if routine := m.Function(name); routine != 0 {
+			routine.SetName("__offcc_" + strings.TrimPrefix(name, "omp_get_"))
+		}
+	}
+}
+
+// passMembership gives a fork a last argument, and a body that first joins that team.
+func passMembership(fork llvm.Value) {
+	m, body, args, params := fork.Function().Module(), fork.Operand(forkBody), fork.Args(), bodyParams(fork)
+	member := ir.Helper(m, "offcc.team_member", append(slices.Clone(params), llvm.Int(64))...)
+	b, own := llvm.Before(ir.Body(member)), member.Params()
+	ir.CallNamed(b, m, "__offcc_join_team", llvm.Void(), own[len(params)])
+	b.CallAs(llvm.Signature(llvm.Void(), params...), body, own[:len(params)]...)
+
+	b = llvm.Before(fork)
+	args = append(args, ir.CallNamed(b, m, "__offcc_membership", llvm.Int(64)))
+	args[forkBody-1], args[forkBody] = llvm.Int32(int64(len(args)-forkBody-1)), member
+	ir.Replace(fork, b.Call(fork.Callee(), args...))
+}
