@@ -204,7 +204,7 @@ static void sequential(int zero) {
     total += omp_get_team_num() + 1;
     last = out[6 * i + 5] = 1 + omp_get_team_num();
   }
-#pragma omp target teams distribute parallel for num_teams(3) if (parallel : zero) map(out)
+#pragma omp target teams distribute parallel for num_teams(3) dist_schedule(static, 2) if (parallel : zero) map(out)
   for (long i = 42; i < 48; i++)
     out[i] = omp_get_team_num();
   out[48] = total, out[49] = last;

@@ -96,6 +96,9 @@ func (f Failure) String() string {
 	return fmt.Sprintf("seed %d %s (%s %s %s): %s", f.Seed, f.Symptom, f.Level(), f.Route, f.Device, f.Detail)
 }
 
+// buildPatience is how many times longer than a run a build may take.
+const buildPatience = 6
+
 // A Runner is safe for concurrent use.
 type Runner struct {
 	Offcc string
@@ -125,8 +128,10 @@ func (r *Runner) Check(cases []Case, route Route, devices []string) (_ []Failure
 		return nil, err
 	}
 	for _, argv := range r.commands(cases[0], source, route, devices) {
-		output, err := r.command(dir, time.Hour, nil, argv...)
-		if _, exited := errors.AsType[*exec.ExitError](err); exited {
+		output, err := r.command(dir, buildPatience*r.Patience, nil, argv...)
+		if errors.Is(err, context.DeadlineExceeded) {
+			return r.split(cases, route, devices, fmt.Sprint("no end in ", buildPatience*r.Patience))
+		} else if _, exited := errors.AsType[*exec.ExitError](err); exited {
 			return r.split(cases, route, devices, strings.ReplaceAll(output, dir+"/", ""))
 		} else if err != nil {
 			return nil, err

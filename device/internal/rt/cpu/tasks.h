@@ -1,4 +1,7 @@
 // libomp keeps a thread limit and the other ICVs with a task, so code that needs its own runs in one.
+#ifndef OFFCC_TASKS_H
+#define OFFCC_TASKS_H
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,3 +25,5 @@ static inline void *begin_task(int32_t thread_limit) {
 }
 
 static inline void end_task(void *task) { __kmpc_omp_task_complete_if0(NULL, __kmpc_global_thread_num(NULL), task); }
+
+#endif
