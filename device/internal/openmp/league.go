@@ -53,6 +53,10 @@ func (p *program) spreadLeague(k *kernel, loop *staticLoop) {
 	if teamsLoop || concurrent && len(reductions) == 0 {
 		spread = offload.SpreadAlways
 	}
+	// A lone team may read before its loop what the loop then writes.
+	if spread == offload.SpreadAlways && !teamsLoop {
+		ir.CallNamed(llvm.Before(init), p.module, SPMDBarrier, llvm.Void())
+	}
 	k.note(modeAttr, string(spmdKernel))
 	k.note(spreadAttr, string(spread))
 	k.note(turnsAttr, "1")

@@ -1,6 +1,7 @@
 package openmp
 
 import (
+	"math"
 	"slices"
 	"strconv"
 
@@ -9,8 +10,11 @@ import (
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
-// leagueAttr marks a parameter of a teams region that points to a variable which all teams share. Its value is the size.
+// leagueAttr marks a parameter of a teams region that points to a variable which all teams share. Its value is the size,
+// or one of the two below.
 const leagueAttr = "offcc-league"
+
+const variableLength, immovable = 0, math.MaxInt64
 
 // ShareInLeague gives all of a launch's teams one copy of each variable that ShareCaptures has marked.
 var ShareInLeague = pass.Pass{Name: "share-in-league", When: pass.OnGPU, Run: func(u *pass.Unit) error {
@@ -28,7 +32,15 @@ var ShareInLeague = pass.Pass{Name: "share-in-league", When: pass.OnGPU, Run: fu
 					return pass.Errorf(call, "starts teams that share a variable, but is no kernel")
 				}
 				b, own := llvm.Before(call), call.Operand(i)
-				shared := ir.CallNamed(b, m, "__offcc_join_league", ir.Ptr(), b.Convert(own, ir.Ptr()), llvm.Int64(size), llvm.Int32(int64(i)))
+				bytes := llvm.Int64(size)
+				if size == variableLength {
+					bytes = bytesOf(b, ir.Strip(own))
+				}
+				if size == immovable || bytes == 0 {
+					return pass.Errorf(call, "has teams that talk through a private variable of the target construct, which has a constructor or a large alignment\n"+
+						"note: map the variable")
+				}
+				shared := ir.CallNamed(b, m, "__offcc_join_league", ir.Ptr(), b.Convert(own, ir.Ptr()), bytes, llvm.Int32(int64(i)))
 				call.SetOperand(i, b.Convert(shared, own.Type()))
 				ir.CallNamed(llvm.Before(call.Next()), m, "__offcc_leave_league", llvm.Void(), shared)
 			}
@@ -36,6 +48,18 @@ var ShareInLeague = pass.Pass{Name: "share-in-league", When: pass.OnGPU, Run: fu
 	}
 	return nil
 }}
+
+// bytesOf computes the size of a local, globalised or not. It gives 0 for any other value.
+func bytesOf(b llvm.Builder, local llvm.Value) llvm.Value {
+	switch {
+	case local.Opcode() == llvm.Alloca:
+		each := local.Function().Module().SizeOf(local.AllocatedType())
+		return b.Binary(llvm.Mul, b.Convert(local.Operand(0), llvm.Int(64)), llvm.Int64(int64(each)))
+	case local.CalleeName() == allocShared:
+		return local.Operand(0)
+	}
+	return 0
+}
 
 // makeGeneric has one thread of each team run a kernel's own code.
 func makeGeneric(kernel llvm.Value) bool {

@@ -38,6 +38,9 @@ const (
 	TeamsReduce  = "__kmpc_nvptx_teams_reduce_nowait_v2"
 )
 
+// SPMDBarrier is a barrier of an SPMD team outside its regions. In any other place it does nothing.
+const SPMDBarrier = "__offcc_spmd_barrier"
+
 // kernelStart is the call with which each OpenMP kernel begins.
 const kernelStart = "__kmpc_target_init"
 

@@ -13,7 +13,7 @@ import (
 // no schedule and schedule(static) alike, so each gives out blocks, as that clause demands,
 // unless the program can't tell. Neighbouring threads then take neighbouring iterations.
 var ChooseSchedules = onProgram("choose-schedules", func(p *program, _ *pass.Unit) error {
-	asksThread := p.reaching(func(f *function) bool { return f.asks("omp_get_thread_num", "omp_get_ancestor_thread_num") })
+	asksThread := p.reaching(func(f *function) bool { return f.asks(threadQueries...) })
 	asksTeam := p.reaching(func(f *function) bool { return f.asks("omp_get_team_num") })
 	for _, f := range p.order {
 		for _, init := range f.callsTo(ir.LoopVariants(ThreadsInit)...) {
@@ -21,7 +21,7 @@ var ChooseSchedules = onProgram("choose-schedules", func(p *program, _ *pass.Uni
 				continue
 			}
 			init.SetOperand(InitSchedule, llvm.Int32(ThreadsBlocked))
-			if loop := findLoop(init); loop != nil && !asksThread[f] && !loop.carriesState(true) {
+			if loop := findLoop(init); loop != nil && !f.loopAsksThread(asksThread) && !loop.carriesState(true) {
 				loop.stepByStride()
 				init.SetOperand(InitSchedule, llvm.Int32(ThreadsCyclic))
 			}
@@ -36,6 +36,15 @@ var ChooseSchedules = onProgram("choose-schedules", func(p *program, _ *pass.Uni
 	}
 	return nil
 })
+
+var threadQueries = []string{"omp_get_thread_num", "omp_get_ancestor_thread_num"}
+
+// loopAsksThread leaves out a combined construct's own queries after its loop, which are those of a reduction.
+func (f *function) loopAsksThread(asks map[*function]bool) bool {
+	after := setOf(ir.Reach(f.callsTo("__kmpc_for_static_fini"), following))
+	return slices.ContainsFunc(f.callsTo(threadQueries...), func(call llvm.Value) bool { return !after[call] }) || f.CallsIndirectly && asks[f] ||
+		slices.ContainsFunc(f.reach()[1:], func(g *function) bool { return asks[g] })
+}
 
 // asks says whether a function may itself call one of some library functions.
 func (f *function) asks(names ...string) bool {

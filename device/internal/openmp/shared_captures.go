@@ -204,8 +204,12 @@ func planSharing(u *pass.Unit, compile Compile) (map[string]sharing, error) {
 			}
 		}
 		for i, arg := range argsOf(call) {
-			if c, ok := handoverAt(call, i); ok && arg.Opcode() == llvm.Alloca && !copied[arg] && isMovable(arg, call) && w.isShared(arg, deviceScope) {
+			switch c, ok := handoverAt(call, i); {
+			case !ok || arg.Opcode() != llvm.Alloca || copied[arg] || !w.isShared(arg, deviceScope):
+			case isMovable(arg, call):
 				plan.league[c.param], _ = ir.AllocaSize(arg)
+			case w.inRegions(arg).written:
+				plan.league[c.param] = immovable
 			}
 		}
 		plans[t.kernel.Name()] = plan
@@ -319,8 +323,7 @@ func storedBefore(launch llvm.Value, prefix string) llvm.Value {
 
 // isMovable says whether a copy of a kernel's variable can stand in for it: no constructor has seen its address.
 func isMovable(alloca, teams llvm.Value) bool {
-	_, fixed := ir.AllocaSize(alloca)
-	return fixed && alloca.Align() <= heapAlign && !slices.ContainsFunc(ir.AddressUses(alloca), func(use ir.Use) bool {
+	return alloca.Align() <= heapAlign && !slices.ContainsFunc(ir.AddressUses(alloca), func(use ir.Use) bool {
 		name := use.User.CalleeName()
 		return use.StoresAddress() || use.User != teams && use.User.Opcode() == llvm.Call && !ir.IsIntrinsic(name)
 	})

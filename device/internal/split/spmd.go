@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/openmp"
 	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
@@ -35,9 +36,6 @@ type spmdCheck struct {
 	// local holds the pointers into those functions' allocas.
 	local map[pointer]bool
 }
-
-// spmdBarrier does nothing where its function is reached from another kind of kernel, or from a region.
-const spmdBarrier = "__offcc_spmd_barrier"
 
 // A pointer is a value as seen outside or inside the region.
 type pointer struct {
@@ -76,7 +74,7 @@ func runOnAllThreads(kernel llvm.Value, forks *forkSet, reductions []*reduction)
 	if slices.ContainsFunc(instructions, c.readsMemory) {
 		for _, region := range c.regions {
 			for _, at := range []llvm.Value{region.call, region.call.Next()} {
-				ir.CallNamed(llvm.Before(at), kernel.Module(), spmdBarrier, llvm.Void())
+				ir.CallNamed(llvm.Before(at), kernel.Module(), openmp.SPMDBarrier, llvm.Void())
 			}
 		}
 	}
@@ -251,6 +249,6 @@ func (c *spmdCheck) callHasSideEffect(call llvm.Value) bool {
 	}
 	return !strings.HasPrefix(name, "__kmpc_push_") && !slices.Contains([]string{
 		"__kmpc_global_thread_num", "__kmpc_for_static_fini", serialStart, serialEnd,
-		"omp_get_team_num", "omp_get_num_teams", spmdBarrier,
+		"omp_get_team_num", "omp_get_num_teams", openmp.SPMDBarrier,
 	}, name)
 }
