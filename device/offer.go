@@ -14,8 +14,9 @@ import (
 
 // These are the names by which amended source and the repairs of its IR know each other.
 const (
-	DimensionMarker = compat.DimensionMarker
-	UnnamedPrefix   = compat.UnnamedPrefix
+	DimensionMarker  = compat.DimensionMarker
+	FalseGroupMarker = compat.FalseGroupMarker
+	UnnamedPrefix    = compat.UnnamedPrefix
 )
 
 // SectionName names the pointer that stands for the nth amended list item of a `target update`.

@@ -17,9 +17,9 @@ import (
 func frontEndPasses(host, printed bool) []pass.Pass {
 	if !host {
 		return slices.Concat([]pass.Pass{compat.MatchKernels, compat.CompareKernels, compat.CheckSimdCopies, compat.KeepCapturedThis}, clausePasses(),
-			[]pass.Pass{openmp.ShareCaptures, openmp.RecallLocals, compat.KernelNames, compat.VariableOrder})
+			[]pass.Pass{openmp.CapturedGlobals, openmp.ShareCaptures, openmp.RecallLocals, compat.KernelNames, compat.VariableOrder})
 	}
-	passes := []pass.Pass{compat.RepeatedRegions, openmp.ShareCaptures, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates,
+	passes := []pass.Pass{compat.RepeatedRegions, openmp.CapturedGlobals, openmp.ShareCaptures, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates,
 		compat.CapturedThis, compat.ConstantItems, compat.DeferredItems, compat.SimdSchedules, compat.FlangSections}
 	passes = append(passes, clausePasses()...)
 	if !printed {
@@ -33,7 +33,7 @@ func offerPasses() []pass.Pass { return []pass.Pass{compat.RepeatedRegions, comp
 
 // clausePasses repair the clauses for which clang's code is wrong on the host as on a device.
 func clausePasses() []pass.Pass {
-	return []pass.Pass{compat.LastprivateSchedules, compat.ConditionalLastprivates, compat.Scans, compat.ReducedGlobals, compat.TaskReductions}
+	return []pass.Pass{compat.FalseGroups, compat.LastprivateSchedules, compat.ConditionalLastprivates, compat.Scans, compat.ReducedGlobals, compat.TaskReductions}
 }
 
 // hostPasses make host IR from an IR file.
@@ -50,6 +50,7 @@ func hostPasses() []pass.Pass {
 		compat.FlangSections,
 		compat.CapturedThis,
 		compat.DeferredItems,
+		openmp.CapturedGlobals,
 		openmp.ShareCaptures,
 	}, clausePasses(), []pass.Pass{split.AddHandles})
 }
@@ -67,6 +68,7 @@ func splitPasses(named bool) []pass.Pass {
 		compat.DropTaskLengths,
 
 		// With none to take, derive it from the host's code.
+		openmp.CapturedGlobals,
 		openmp.ShareCaptures,
 		split.KeepConstructors,
 		split.MakeKernels,

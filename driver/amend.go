@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"bytes"
 	_ "embed"
 	"errors"
 	"io/fs"
@@ -31,6 +32,8 @@ type hostPass struct {
 	// amended is the preprocessed and amended text, once something has needed it.
 	amended []byte
 	found   amend.Findings
+	// probed is the IR that says which variables of its scans are arrays.
+	probed []byte
 }
 
 // codeGenerationFaults are what clang prints when it fails after it has accepted the source.
@@ -40,9 +43,7 @@ var codeGenerationFaults = []string{"LLVM IR generation", "error: cannot compile
 func (h *hostPass) wait() ([]byte, error) {
 	hostIR, err := h.s.Read(h.rawHostIR())
 	if errors.Is(err, fs.ErrNotExist) && !h.Flang {
-		again := *h.action
-		again.Tolerated = nil
-		hostIR, err = h.runQuarantined(&again)
+		return h.recover()
 	}
 	if err != nil || h.Flang {
 		return hostIR, err
@@ -50,19 +51,38 @@ func (h *hostPass) wait() ([]byte, error) {
 	if err := h.readTexts(); err != nil || !scan.MayNeedAmending(h.texts) {
 		return hostIR, err
 	}
-	if err := h.preprocess(); err != nil || !h.found.Amended && (!h.found.Crowded || h.env != nil) {
+	if err := h.preprocess(); err != nil || !h.found.Amended && !h.found.Crowded {
 		return hostIR, err
 	}
+	if h.found.Crowded {
+		return h.runQuarantined(h.amendedPass())
+	}
+	h.s.Start(h.amendedPass())
+	return h.s.Read(h.rawHostIR())
+}
+
+// recover follows a crash, which the amendments or the quarantine may avoid.
+func (h *hostPass) recover() ([]byte, error) {
+	if err := h.preprocess(); err != nil {
+		return nil, err
+	}
+	if err := h.readTexts(); err != nil {
+		return nil, err
+	}
+	if h.found.Amended {
+		return h.runQuarantined(h.amendedPass())
+	}
+	again := *h.action
+	again.Tolerated = nil
+	return h.runQuarantined(&again)
+}
+
+func (h *hostPass) amendedPass() *plan.Action {
 	argv := quietly(h.command)
 	if h.found.Amended {
 		argv = startText(h.s, argv, h.Stem+"-host-amended", h.amended)
 	}
-	again := h.run("the amended host pass of "+h.Input.Path, argv, h.rawHostIR())
-	if h.found.Crowded {
-		return h.runQuarantined(again)
-	}
-	h.s.Start(again)
-	return h.s.Read(h.rawHostIR())
+	return h.run("the amended host pass of "+h.Input.Path, argv, h.rawHostIR())
 }
 
 func (h *hostPass) readTexts() error {
@@ -109,17 +129,44 @@ func (h *hostPass) preprocess() error {
 		return err
 	}
 	output := h.Stem + "-host.i"
-	h.s.Start(h.run("the preprocessing of "+h.Input.Path, preprocessing(h.command), output))
+	action := h.run("the preprocessing of "+h.Input.Path, preprocessing(h.command), output)
+	if !files.Exists(h.hostRule()) {
+		// The pass has crashed, and left no list of what it read.
+		action.Argv, action.Outputs = slices.Insert(action.Argv, 2, "-dependency-file", h.hostRule()), append(action.Outputs, h.hostRule())
+	}
+	h.s.Start(action)
 	text, err := h.s.Read(output)
 	if err == nil {
-		h.amended, h.found, err = amendFor(h.command, text)
+		err = h.probeScans(text)
+	}
+	if err == nil {
+		h.amended, h.found, err = amendFor(h.command, text, h.probed)
+	}
+	return err
+}
+
+// probeScans sets probed.
+func (h *hostPass) probeScans(text []byte) (err error) {
+	if !bytes.Contains(text, []byte("inscan")) {
+		return nil
+	}
+	// The other amendments keep clang from crashing.
+	if text, _, err = amend.Directives(amend.KeepPragmaMacros(text)); err != nil {
+		return err
+	}
+	if text = amend.ScanProbe(text, isCXX(h.command)); text != nil {
+		stem := h.Stem + "-host-probe"
+		h.s.Start(h.run("the probe of the scans of "+h.Input.Path, startText(h.s, quietly(h.command), stem, text), stem+".bc"))
+		h.probed, err = h.s.Read(stem + ".bc")
 	}
 	return err
 }
 
 // amendFor makes the edits that a front end's command needs in its preprocessed text.
-func amendFor(argv []string, text []byte) ([]byte, amend.Findings, error) {
-	text, found, err := amend.Directives(text)
+func amendFor(argv []string, text, probed []byte) ([]byte, amend.Findings, error) {
+	directed, found, err := amend.Directives(amend.KeepPragmaMacros(text))
+	text = amend.Scans(directed, probed)
+	found.Amended = found.Amended || !bytes.Equal(text, directed)
 	// Before version 5.0, a scalar's last value stays on the device.
 	if err != nil || slices.ContainsFunc(argv, func(flag string) bool { return strings.HasPrefix(flag, "-fopenmp-version=4") }) {
 		return text, found, err
@@ -142,10 +189,11 @@ func quietly(argv []string) []string {
 	return slices.Insert(slices.DeleteFunc(slices.Clone(argv), func(word string) bool { return word == "-v" || word == "-H" }), 2, "-w")
 }
 
-// preprocessing makes a front end's command stop at text with line markers.
+// preprocessing makes a front end's command stop at text with line markers and the definitions of macros.
 func preprocessing(argv []string) []string {
 	argv, _ = cutValue(quietly(argv), hostIRFlag)
-	argv[slices.Index(argv, "-emit-llvm-bc")] = "-E"
+	i := slices.Index(argv, "-emit-llvm-bc")
+	argv = slices.Replace(argv, i, i+1, "-E", "-dD")
 	return slices.DeleteFunc(argv, func(word string) bool { return word == "-P" })
 }
 

@@ -103,7 +103,7 @@ func (p *devicePass) start(seen view) (rules []string, err error) {
 	}
 	var text []byte
 	if seen.needsText() {
-		if text, err = p.amendedText(argv); err != nil {
+		if text, err = p.amendedText(argv, seen.probed); err != nil {
 			return nil, err
 		}
 		// Only the preprocessor reads the headers.
@@ -130,7 +130,7 @@ func (p *devicePass) start(seen view) (rules []string, err error) {
 }
 
 // amendedText preprocesses the source as the pass would. It is nil if a dry run can't.
-func (p *devicePass) amendedText(argv []string) ([]byte, error) {
+func (p *devicePass) amendedText(argv []string, probed []byte) ([]byte, error) {
 	output := p.temp(p.Module.Target, ".i")
 	action := p.action(preprocessing(argv))
 	setValue(action.Argv, "-o", output)
@@ -141,7 +141,7 @@ func (p *devicePass) amendedText(argv []string) ([]byte, error) {
 		return nil, nil
 	}
 	if err == nil {
-		text, _, err = amendFor(argv, text)
+		text, _, err = amendFor(argv, text, probed)
 	}
 	return text, err
 }

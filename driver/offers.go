@@ -40,6 +40,8 @@ type view struct {
 	// amended asks for the edits of amend.Directives, and unit is that of amend.Names.
 	amended bool
 	unit    string
+	// probed is as hostPass.probed.
+	probed []byte
 	// conditional says that a device may see other lambdas than the host, so that both must record their lines.
 	conditional bool
 }
@@ -49,7 +51,7 @@ var numberingFlags = []string{"-fsycl-is-host", "-USYCL_LANGUAGE_VERSION"}
 
 // deviceView finds the least departure that gives each region a name that both passes agree on.
 func (h *hostPass) deviceView(hostIR []byte) (view, error) {
-	v := view{amended: h.found.Amended}
+	v := view{amended: h.found.Amended, probed: h.probed}
 	if h.Flang {
 		return v, nil
 	}

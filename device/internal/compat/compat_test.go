@@ -22,7 +22,7 @@ func TestRepairs(t *testing.T) {
 
 func TestClauses(t *testing.T) {
 	passtest.Golden(t, compat.ConditionalLastprivates, compat.Scans, compat.ReducedGlobals, compat.TaskReductions, compat.DropTaskLengths,
-		compat.CheckSimdCopies, compat.LastprivateSchedules)
+		compat.FalseGroups, compat.CheckSimdCopies, compat.LastprivateSchedules)
 }
 
 func describeSource(_ *testing.T, u *pass.Unit) {

@@ -73,11 +73,25 @@ func partnerOf(code listing, call, private llvm.Value) llvm.Value {
 			return use.Operand(i - 1)
 		}
 	default:
-		if load := code.previous(use, func(inst llvm.Value) bool { return inst == call || inst.Opcode() == llvm.Load }); load != call {
-			return ir.Base(load.Operand(0))
+		isLoad := func(inst llvm.Value) bool { return inst == call || inst.Opcode() == llvm.Load }
+		load := code.previous(use, isLoad)
+		if load != call && private.Opcode() == llvm.Alloca && private.AllocatedType().Kind() == llvm.StructKind && private.AllocatedType().StructName() == "" {
+			// That was a complex number's second part.
+			load = code.previous(load, isLoad)
+		}
+		if load != call {
+			return withoutEmptySteps(load.Operand(0))
 		}
 	}
 	return 0
+}
+
+// withoutEmptySteps goes from the address of a complex number's first part, which is computed late, to the number's.
+func withoutEmptySteps(address llvm.Value) llvm.Value {
+	for address.Opcode() == llvm.GEP && len(address.Operands()) == 3 && address.IndexedType().Kind() == llvm.StructKind && address.Operand(2).IsInt(0) {
+		address = address.Operand(0)
+	}
+	return address
 }
 
 // lifeOf lists the instructions from a local's first use, up to an end.
@@ -104,6 +118,9 @@ func privatise(body listing, original, private llvm.Value) {
 	// moved gives the address, relative to the copy, that is some bytes from the original's base.
 	moved := func(bytes int64, t llvm.Type) llvm.Value {
 		b := llvm.Before(body[0])
+		if _, lower, exact := ir.Locate(body[0].Function().Module(), original); exact {
+			return b.Convert(b.GEP(llvm.Int(8), b.Convert(private, ir.Ptr()), llvm.Int64(bytes-lower)), t)
+		}
 		offset := b.Binary(llvm.Sub, b.Convert(b.Convert(base, ir.Ptr()), llvm.Int(64)), b.Convert(b.Convert(original, ir.Ptr()), llvm.Int(64)))
 		return b.Convert(b.GEP(llvm.Int(8), b.Convert(private, ir.Ptr()), b.Binary(llvm.Add, offset, llvm.Int64(bytes))), t)
 	}

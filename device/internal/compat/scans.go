@@ -57,7 +57,13 @@ func (v *scanned) constantOriginal() llvm.Value {
 func (v *scanned) dropBuffer() {
 	original := v.hoist(v.original)
 	for _, row := range v.rows {
-		for _, effect := range effectsOf(row) {
+		effects := effectsOf(row)
+		if len(effects) > 0 {
+			if a := assignmentAt(row.Function().Instructions(), effects[0]); a != nil {
+				effects = a.steps
+			}
+		}
+		for _, effect := range effects {
 			deleteEffect(effect)
 		}
 		row.SetOperand(1, llvm.Null(row.Operand(1).Type()))
@@ -228,7 +234,7 @@ func (s *scan) accumulate() {
 	next := b.Binary(llvm.Add, index, llvm.Int64(1))
 	rows, originals := make([]llvm.Value, len(s.variables)), make([]llvm.Value, len(s.variables))
 	for i, v := range s.variables {
-		rows[i], originals[i] = s.row(b, i, next), v.sum.Operand(0)
+		rows[i], originals[i] = s.row(llvm.Before(end), i, next), v.sum.Operand(0)
 		stepByObjects(v.addend, v.object)
 		ir.Replace(v.sum, originals[i])
 		ir.Replace(v.addend, rows[i])

@@ -174,9 +174,12 @@ func effectsOf(row llvm.Value) []llvm.Value {
 // firstCopy gives the first of those, with the addresses at which it starts to write and to read. It gives 0s for none.
 func firstCopy(code listing, row llvm.Value) (effect, to, from llvm.Value) {
 	effects := effectsOf(row)
-	switch effect = code.next(row, func(inst llvm.Value) bool { return slices.Contains(effects, inst) }); {
-	case effect == 0:
+	if effect = code.next(row, func(inst llvm.Value) bool { return slices.Contains(effects, inst) }); effect == 0 {
 		return 0, 0, 0
+	}
+	switch a := assignmentAt(code, effect); {
+	case a != nil:
+		to, from = a.to, a.from
 	case effect.Opcode() == llvm.Store && uncast(effect.Operand(0)).Opcode() == llvm.Load:
 		to, from = effect.Operand(1), uncast(effect.Operand(0)).Operand(0)
 	case effect.Opcode() != llvm.Store && len(effect.Args()) >= 2:
@@ -214,12 +217,14 @@ func (s *scan) readCopy(code listing, row llvm.Value, variable int, previous llv
 		private = from
 	}
 	c.private = objectOf(private)
-	if effect.Opcode() != llvm.Store && !ir.IsIntrinsic(effect.CalleeName()) {
-		// An argument that is passed by value is made just before the call.
-		if len(effect.Args()) != 2 || !ir.IsPointer(private) || c.private.Opcode() == llvm.Alloca && code.previous(row, usesLocal(c.private)) == 0 {
-			return c, "a class whose operator= takes or returns a value; let it take and return references"
+	if effect.Opcode() != llvm.Store && v.assignment == nil {
+		a := assignmentAt(code, effect)
+		if a != nil {
+			v.assignment = a.outline()
 		}
-		v.assignment = &method{effect.CallType(), effect.Callee(), effect.Args()}
+		if v.assignment == nil && (a != nil || !ir.IsIntrinsic(effect.CalleeName())) {
+			return c, "a class whose operator= has an unknown form; let it take and return references"
+		}
 	}
 	if c.private.Opcode() != llvm.Alloca && !ir.HasPrefix(c.private.CalleeName(), "__kmpc_") {
 		if c.private = newPrivate(code, c, v, previous); c.private == 0 {

@@ -36,6 +36,9 @@ const lengthPrefix = "reduction_size"
 // The group's own thread now sets it, and makes all the copies at once.
 var TaskReductions = pass.Pass{Name: "task-reductions", Run: func(u *pass.Unit) error {
 	m := u.Module
+	if load := findLostMember(m); load != 0 {
+		return pass.Errorf(load, "has an in_reduction whose variable clang has lost, as it does a class's member\nnote: name a local reference to it")
+	}
 	starts := slices.DeleteFunc(ir.Calls(m, groupStart, modifierStart), func(start llvm.Value) bool { return start.HasTag(repairedTag) })
 	if len(starts) == 0 {
 		return nil
@@ -61,6 +64,30 @@ var TaskReductions = pass.Pass{Name: "task-reductions", Run: func(u *pass.Unit) 
 	}
 	return nil
 }}
+
+// findLostMember finds where a task captures the static reference that clang invents for a member, and never sets. It gives 0 for none.
+func findLostMember(m llvm.Module) llvm.Value {
+	if m.Function(taskCopy) == 0 {
+		return 0
+	}
+	for _, global := range m.Globals() {
+		if !strings.HasPrefix(global.Name(), "_ZZN") || global.IsDeclaration() || global.Initializer() != llvm.Null(ir.Ptr()) {
+			continue
+		}
+		uses := ir.AddressUses(global)
+		if len(uses) > 0 && !slices.ContainsFunc(uses, func(use ir.Use) bool { return !isCapturedLoad(use.User) }) {
+			return uses[0].User
+		}
+	}
+	return 0
+}
+
+func isCapturedLoad(inst llvm.Value) bool {
+	return inst.Opcode() == llvm.Load && slices.ContainsFunc(storesOf(inst), func(store llvm.Value) bool {
+		field := store.Operand(1)
+		return field.Opcode() == llvm.GEP && strings.HasPrefix(field.IndexedType().StructName(), "struct.anon")
+	})
+}
 
 // DropTaskLengths removes those thread-local lengths for a GPU. A task runs at once there, and
 // updates its group's own variable, so the functions that would read them are never called.

@@ -9,7 +9,7 @@ import (
 
 func TestPasses(t *testing.T) {
 	passtest.Golden(t, openmp.DropWrappers, openmp.SettleAllocas, openmp.RecallLocals, openmp.Unglobalise, openmp.OwnAllocated,
-		openmp.WriteReductions, openmp.ShareCaptures, openmp.CheckUnwritten, openmp.ShareInLeague, openmp.ChooseModes,
+		openmp.WriteReductions, openmp.CapturedGlobals, openmp.ShareCaptures, openmp.CheckUnwritten, openmp.ShareInLeague, openmp.ChooseModes,
 		openmp.SpreadLeagues, openmp.ChooseSchedules, openmp.CopyCaptures, openmp.GuardTeams,
 		openmp.SpreadLoops, openmp.ShareLocals, openmp.DescribeKernels, openmp.LowerCalls)
 }

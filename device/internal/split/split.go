@@ -108,5 +108,11 @@ var DropHostCode = deriving("drop-host-code", func(u *pass.Unit) error {
 	} else if m.Triple() == "" {
 		m.SetTriple(u.Target.Spec.Triple)
 	}
+	// The CPU's image is a shared library, and can't reach a thread's variables as a program does.
+	for _, flag := range m.NamedMetadata("llvm.module.flags") {
+		if flag.NodeOperands()[1].NodeText() == "PIE Level" {
+			flag.SetNodeOperand(1, llvm.NodeString("host.PIE Level"))
+		}
+	}
 	return ir.RunPasses(m, "globaldce")
 })

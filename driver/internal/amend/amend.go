@@ -43,6 +43,7 @@ func Directives(text []byte) ([]byte, Findings, error) {
 	if err != nil {
 		return nil, Findings{}, err
 	}
+	expanded = amendTaskReductions(expanded)
 	found := Findings{Amended: !bytes.Equal(expanded, text)}
 	text = expanded
 	var edits []edit
@@ -69,8 +70,8 @@ func Directives(text []byte) ([]byte, Findings, error) {
 // Concerns says whether Directives may find anything in a `#pragma omp` line that uses no macro.
 func Concerns(line []byte) bool {
 	_, found, err := Directives(line)
-	// What a metadirective needs depends on the lines around it.
-	return err != nil || found != Findings{} || bytes.Contains(line, []byte("metadirective"))
+	// What a metadirective or a scan needs depends on the lines around it.
+	return err != nil || found != Findings{} || bytes.Contains(line, []byte("metadirective")) || bytes.Contains(line, []byte("inscan"))
 }
 
 // amend gives the directive's replacement, or nothing if it needs none.

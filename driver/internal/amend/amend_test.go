@@ -97,3 +97,17 @@ func FuzzAmend(f *testing.F) {
 		Names(text, "unit", true)
 	})
 }
+
+func TestPragmaMacros(t *testing.T) {
+	text := "# 1 \"a.c\"\n#define N 4\n#define TWICE(x) (x * N)\n#define GONE 1\n#undef GONE\n#pragma omp for\n#pragma unroll TWICE(GONE)\nN;\n"
+	var got []string
+	for _, token := range tokenise(KeepPragmaMacros([]byte(text))) {
+		if got = append(got, token.text); token.text == "N" && token.line != 7 {
+			t.Errorf("the statement is on line %d, want 7", token.line)
+		}
+	}
+	want := []string{"#pragma omp for", "#define N 4", "#define TWICE(x) (x * N)", "#pragma unroll TWICE(GONE)", "#undef N", "#undef TWICE", "N", ";"}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

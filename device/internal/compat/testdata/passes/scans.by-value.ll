@@ -1,5 +1,5 @@
 ; target: x86_64
-; An operator= that takes a value can't be repeated on other objects.
+; An operator= that takes a value is repeated with its temporary.
 
 %struct.V = type { i8 }
 %struct.ident_t = type { i32, i32, i32, i32, ptr }

@@ -1,0 +1,133 @@
+package openmp
+
+import (
+	"slices"
+
+	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/internal/ir/llvm"
+)
+
+// CapturedGlobals has a region use the device's own `declare target` scalar. If an inner construct's clause names one, clang maps
+// it but takes it by value, and so do the constructs that combine with `target`. That clause then reads and writes a copy.
+var CapturedGlobals = pass.Pass{Name: "captured-globals", Run: func(u *pass.Unit) error {
+	m, compile := u.Module, *pass.State[Compile](u)
+	if !slices.ContainsFunc(m.Globals(), isLoadedVariable) {
+		return nil
+	}
+	host := m
+	if len(ir.Calls(m, hostLaunch)) == 0 && compile.ReadHost != nil {
+		var err error
+		if host, err = compile.ReadHost(); err != nil {
+			return err
+		}
+		defer host.Dispose()
+	}
+	var directives map[sourceLine][]directive
+	for _, kernel := range regionsOf(m) {
+		names := globalsByValue(host.Function(kernel.Name()))
+		for i, name := range names {
+			// A device's kernel has one more parameter at the start.
+			global, place := m.Global(name), len(kernel.Params())-len(names)+i
+			if name == "" || global == 0 || place < 0 || !kernel.Params()[place].IsUsed() {
+				continue
+			}
+			if directives == nil && compile.Preprocess != nil {
+				text, err := compile.Preprocess()
+				if err != nil {
+					return err
+				}
+				directives = readDirectives(string(text))
+			}
+			if d, known := directiveOf(kernel, directives); known {
+				useGlobal(kernel.Params()[place], global, d.levels(d.parallel), false)
+			} else {
+				useGlobal(kernel.Params()[place], global, mostLevels, true)
+			}
+		}
+	}
+	return nil
+}}
+
+// isLoadedVariable is a quick test that most of a device's modules fail.
+func isLoadedVariable(global llvm.Value) bool {
+	return !global.IsReadOnly() && slices.ContainsFunc(ir.AddressUses(global), func(use ir.Use) bool { return use.User.Opcode() == llvm.Load || use.StoresAddress() })
+}
+
+// globalsByValue names, for each parameter of a region's fallback, the global whose address the launch gives, and whose value the host's call does.
+func globalsByValue(fallback llvm.Value) []string {
+	if fallback == 0 {
+		return nil
+	}
+	names := make([]string, len(fallback.Params()))
+	for _, call := range ir.CallsOf(fallback) {
+		for i, arg := range call.Args() {
+			if global := sourceOfCapture(arg); global.Kind() == llvm.GlobalKind && isListedFor(fallback, global) {
+				names[i] = global.Name()
+			}
+		}
+	}
+	return names
+}
+
+// sourceOfCapture gives the address that a captured value was read from, or null.
+func sourceOfCapture(value llvm.Value) llvm.Value {
+	for value.IsCast() || value.Opcode() == llvm.ICmp {
+		value = value.Operand(0)
+	}
+	if value.Opcode() != llvm.Load {
+		return llvm.Null(ir.Ptr())
+	}
+	source := ir.Strip(value.Operand(0))
+	if slices.Contains(widened(source), value) {
+		uses := ir.AddressUses(source)
+		return sourceOfCapture(uses[slices.IndexFunc(uses, func(use ir.Use) bool { return use.User != value })].User.Operand(0))
+	}
+	return source
+}
+
+// isListedFor says whether a region's launch has a global itself for the base of an argument, and not only as a pointer to attach.
+func isListedFor(fallback, global llvm.Value) bool {
+	id := fallback.Module().Global("." + fallback.Name() + ".region_id")
+	if id == 0 {
+		return false
+	}
+	return slices.ContainsFunc(id.Users(), func(launch llvm.Value) bool {
+		// Its address is stored twice in a row, as the item's base and as its start.
+		listed := false
+		for inst := launch; launch.Opcode() == llvm.Call && inst != 0; inst = inst.Previous() {
+			if inst.Opcode() != llvm.Store {
+				continue
+			}
+			if listed && inst.Operand(0) == global {
+				return true
+			}
+			listed = inst.Operand(0) == global
+		}
+		return false
+	})
+}
+
+// useGlobal puts a global in the place of a parameter's copy, and of those that some levels of constructs make. Without
+// the directive's text, it takes an inner copy for the original only if that is updated atomically, as a reduction's is.
+func useGlobal(param, global llvm.Value, levels int, guessing bool) {
+	h, ok := homeOfParam(param)
+	if !ok || guessing && levels < mostLevels && len(h.copies()) == 0 && !slices.ContainsFunc(h.uses(), isAtomicUse) {
+		return
+	}
+	fn := param.Owner()
+	for _, inst := range h.filling {
+		inst.Delete()
+	}
+	replaceHome(h.address, llvm.ConstPointerCast(global, ir.Ptr()))
+	for _, c := range (scalarHome{address: global}).copies() {
+		if c.user.Function() == fn && c.depth() <= levels {
+			useGlobal(c.fn.Params()[c.param], global, levels-c.depth(), guessing)
+		}
+	}
+}
+
+func isAtomicUse(use ir.Use) bool {
+	op := use.User.Opcode()
+	return op == llvm.AtomicRMW || op == llvm.CmpXchg
+}
