@@ -207,6 +207,11 @@ static void sequential(int zero) {
 #pragma omp target teams distribute parallel for num_teams(3) dist_schedule(static, 2) if (parallel : zero) map(out)
   for (long i = 42; i < 48; i++)
     out[i] = omp_get_team_num();
+#pragma omp target teams num_teams(3) thread_limit(3) reduction(+ : total)
+#pragma omp parallel if (zero)
+#pragma omp for reduction(+ : total)
+  for (int i = -2; i < 3; i++)
+    total += i;
   out[48] = total, out[49] = last;
   report("sequential", 50);
 }

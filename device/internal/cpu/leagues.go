@@ -20,17 +20,17 @@ const (
 
 // TeamsInTurn runs a league's teams one after another where libomp would get it wrong. Outside its parallel
 // regions, a team of libomp's counts the threads that wait for one: tasks crash there, a barrier hangs, and
-// a loop loses their share. And a region whose `if` clause fails forgets its team's number.
+// a loop loses their share. And a region whose `if` clause fails forgets its team's number, and reduces as a league.
 var TeamsInTurn = pass.Pass{Name: "run-teams-in-turn", Run: func(u *pass.Unit) error {
 	m := u.Module
 	leagues := ir.Calls(m, forkTeams)
 	if len(leagues) == 0 {
 		return nil
 	}
-	sequential, whole := ir.NewGraph(m, forkRegion), ir.NewGraph(m, "")
+	graph := ir.NewGraph(m, forkRegion)
 	leagues = slices.DeleteFunc(leagues, func(fork llvm.Value) bool {
-		body := ir.Strip(fork.Operand(forkBody))
-		return suitsLibomp(sequential.Node(body), whole.Node(body))
+		body := graph.Node(ir.Strip(fork.Operand(forkBody)))
+		return body == nil || !slices.ContainsFunc(body.Reach(), func(n *ir.Node) bool { return slices.ContainsFunc(n.LibraryCalls, isWrongInTeams) })
 	})
 	if len(leagues) == 0 {
 		return nil
@@ -45,39 +45,22 @@ var TeamsInTurn = pass.Pass{Name: "run-teams-in-turn", Run: func(u *pass.Unit) e
 // rightInTeams start the names of the routines that work in the sequential code of libomp's teams.
 var rightInTeams = []string{
 	forkRegion, "__kmpc_push_num_threads", "__kmpc_push_proc_bind", "__kmpc_global_thread_num", "__kmpc_for_static_fini",
-	"__kmpc_end_serialized_parallel", "__kmpc_end_reduce", "__kmpc_critical", "__kmpc_end_critical", "__kmpc_flush",
+	"__kmpc_end_reduce", "__kmpc_critical", "__kmpc_end_critical", "__kmpc_flush",
 	"__kmpc_alloc", "__kmpc_aligned_alloc", "__kmpc_free", "omp_alloc", "omp_free", "omp_set_lock", "omp_unset_lock", "omp_test_lock",
 	teamNumber, "omp_get_num_teams", "omp_get_thread_num", "omp_get_max_threads", "omp_get_thread_limit",
 	"omp_is_initial_device", "omp_get_device_num", "omp_get_wtime", "__llvm_omp_", "__offcc_",
 }
 
-// suitsLibomp takes a teams construct's body in the graph that stops at parallel regions, and in the whole one.
-func suitsLibomp(sequential, whole *ir.Node) bool {
-	if sequential == nil {
-		return true
+func isWrongInTeams(call llvm.Value) bool {
+	switch name := call.CalleeName(); {
+	case strings.HasPrefix(name, openmp.ThreadsInit):
+		return !isDistribute(call)
+	case strings.HasPrefix(name, "__kmpc_reduce"):
+		// In the construct's own code, it is the league's.
+		return !strings.HasPrefix(call.Function().Name(), ir.RegionPrefix)
+	default:
+		return ir.IsRuntimeCall(call) && !ir.HasPrefix(name, rightInTeams...)
 	}
-	// A region whose condition fails is a direct call of its function.
-	isRegion := func(n *ir.Node) bool {
-		return slices.ContainsFunc(n.Function.Users(), func(user llvm.Value) bool { return user.CalleeName() == forkRegion })
-	}
-	outside := ir.Reach([]*ir.Node{sequential}, func(n *ir.Node) []*ir.Node { return slices.DeleteFunc(slices.Clone(n.Callees), isRegion) })
-	return !anyCall(outside, func(call llvm.Value) bool {
-		switch name := call.CalleeName(); {
-		case name == "__kmpc_serialized_parallel":
-			return anyCall(whole.Reach(), func(call llvm.Value) bool { return call.CalleeName() == teamNumber })
-		case strings.HasPrefix(name, openmp.ThreadsInit):
-			return !isDistribute(call)
-		case strings.HasPrefix(name, "__kmpc_reduce"):
-			// In the construct's own code, it is the league's.
-			return !strings.HasPrefix(call.Function().Name(), ir.RegionPrefix)
-		default:
-			return ir.IsRuntimeCall(call) && !ir.HasPrefix(name, rightInTeams...)
-		}
-	})
-}
-
-func anyCall(nodes []*ir.Node, test func(llvm.Value) bool) bool {
-	return slices.ContainsFunc(nodes, func(n *ir.Node) bool { return slices.ContainsFunc(n.LibraryCalls, test) })
 }
 
 func isDistribute(init llvm.Value) bool {

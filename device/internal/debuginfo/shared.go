@@ -67,9 +67,9 @@ var SharedLocals = pass.Pass{Name: "debug-shared-locals", When: Present, Run: fu
 			attached := l.Add("DIGlobalVariableExpression", "var: "+string(standIn.Ref()), "expr: "+irtext.Expression{}.String())
 			l.Globals[slices.Index(globals, all[i].Declared())].Attach("dbg", attached)
 			// Any value keeps the variable's entry and its scope alive. The repair removes it.
-			// The back end drops one that follows its scope, where splitting a block may have left it.
+			// The back end drops one outside its scope, where splitting a block may have left it.
 			r.Kind, r.Operand = irtext.DbgValue, "i8 0"
-			r.MoveToStart()
+			r.RepeatInScope()
 		}
 	})
 }}

@@ -51,21 +51,8 @@ type Definition struct {
 	Records []*Record
 
 	listing *Listing
-	opening *opening
-}
-
-// An opening is a function's first instruction, after the records that have been moved there.
-type opening struct {
-	records     []*Record
-	instruction string
-}
-
-func (o *opening) String() string {
-	var text strings.Builder
-	for _, r := range o.records {
-		text.WriteString(r.String() + "\n")
-	}
-	return text.String() + o.instruction
+	// lines are the places of Body's lines among the listing's statements.
+	lines []int
 }
 
 // NewListing takes printed IR apart. An error is an *Error.
@@ -99,11 +86,7 @@ func NewListing(printed string) (*Listing, error) {
 			}
 			l.statements[i], function.Records, r.function = r, append(function.Records, r), function
 		case function != nil:
-			if function.opening == nil && strings.HasPrefix(line, " ") {
-				function.opening = &opening{instruction: line}
-				l.statements[i] = function.opening
-			}
-			function.Body = append(function.Body, line)
+			function.Body, function.lines = append(function.Body, line), append(function.lines, i)
 		case strings.HasPrefix(line, "define "):
 			function = &Definition{Header: line, listing: l}
 			l.Functions = append(l.Functions, function)

@@ -72,10 +72,31 @@ func (r *Record) DropLocation() {
 	r.Kind, r.Operand, r.Expression.Ops = DbgValue, "i8 poison", nil
 }
 
-// MoveToStart puts the record, as it is now, before its function's first instruction.
-func (r *Record) MoveToStart() {
-	moved := *r
-	r.Deleted, r.function.opening.records = true, append(r.function.opening.records, &moved)
+// RepeatInScope copies the record, as it is now, to each block that has an instruction in its variable's scope.
+func (r *Record) RepeatInScope() {
+	l, done := r.function.listing, false
+	for i, line := range r.function.Body {
+		// A label starts a block, and the further lines of an instruction are indented more or close a bracket.
+		instruction, indented := strings.CutPrefix(line, "  ")
+		done = done && indented
+		if done || !indented || instruction[0] == ' ' || instruction[0] == ']' || strings.Contains(line, " = phi ") || strings.Contains(line, " = landingpad ") {
+			continue
+		}
+		_, attached, _ := strings.Cut(line, ", !dbg ")
+		ref, _, _ := strings.Cut(attached, ",")
+		if at := r.function.lines[i]; r.covers(l.Node(Ref(ref))) {
+			l.statements[at], done = verbatim(r.String()+"\n"+l.statements[at].String()), true
+		}
+	}
+}
+
+// covers says whether a location is in the scope of the record's variable.
+func (r *Record) covers(location *Node) bool {
+	scope := location.Follow("scope")
+	for scope != nil && scope != r.Variable.Follow("scope") {
+		scope = scope.Follow("scope")
+	}
+	return scope != nil && location.Follow("inlinedAt") == r.Location.Follow("inlinedAt")
 }
 
 // An Operand is a value with its type, such as `ptr %x`, or a DIArgList of them.

@@ -3,7 +3,7 @@
 @b = internal addrspace(3) global [2 x i32] poison
 
 define void @f() !dbg !3 {
-  br label %last
+  br label %last, !dbg !4
 
 last:
     #dbg_declare(ptr addrspace(3) @a, !10, !DIExpression(), !4)
