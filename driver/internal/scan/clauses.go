@@ -13,9 +13,14 @@ var repairedClauses = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b(inscan|task_reduction|in_reduction|taskloop|lastprivate[\s\\]*\([\s\\]*conditional|reduction[\s\\]*\([\s\\]*task)\b`)
 })
 
+var conditionalNowait = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bnowait[\s\\]*\(`) })
+
 // NeedsRepair says whether a text may have a clause for which even clang's host code is wrong.
 func NeedsRepair(text []byte) bool {
 	if (hasWord(text, "lastprivate") || hasWord(text, "linear")) && hasWord(text, "schedule") || hasWord(text, "metadirective") {
+		return true
+	}
+	if hasWord(text, "nowait") && conditionalNowait().Match(text) {
 		return true
 	}
 	return (hasWord(text, "reduction") || hasWord(text, "lastprivate") || hasWord(text, "task_reduction") || hasWord(text, "in_reduction")) &&
