@@ -35,24 +35,27 @@ func phisOf(block llvm.Block) []llvm.Value {
 
 // moveBranchOn moves a block's branch to a new block after it, and returns the branch.
 func moveBranchOn(from llvm.Block) llvm.Value {
-	branch, successors := from.Terminator(), from.Successors()
-	guard := from.Function().AddBlock("guard")
+	branch, guard := from.Terminator(), from.Function().AddBlock("guard")
 	guard.MoveAfter(from)
+	// Replacing a block renames it in its successors' phis too. The guard has no successors yet, so the way back leaves those renamed.
+	llvm.Value(from).ReplaceWith(llvm.Value(guard))
+	llvm.Value(guard).ReplaceWith(llvm.Value(from))
 	llvm.Before(branch).Jump(guard)
 	branch.MoveToEnd(guard)
-	for _, to := range slices.Compact(successors) {
-		// The C API can't change a phi's blocks, so each is made again.
-		for _, old := range phisOf(to) {
-			phi := llvm.Before(old).Phi(old.Type())
-			for i, value := range old.Operands() {
-				source := old.IncomingBlock(i)
-				if source == from {
-					source = guard
-				}
-				phi.AddIncoming(value, source)
+	if !slices.Contains(guard.Successors(), from) {
+		return branch
+	}
+	// That misses a loop of one block. The C API can't change a phi's blocks, so each is made again.
+	for _, old := range phisOf(from) {
+		phi := llvm.Before(old).Phi(old.Type())
+		for i, value := range old.Operands() {
+			source := old.IncomingBlock(i)
+			if source == from {
+				source = guard
 			}
-			ir.Replace(old, phi)
+			phi.AddIncoming(value, source)
 		}
+		ir.Replace(old, phi)
 	}
 	return branch
 }

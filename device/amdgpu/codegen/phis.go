@@ -1,8 +1,6 @@
 package codegen
 
 import (
-	"slices"
-
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/device/internal/workaround"
@@ -15,8 +13,16 @@ var GuardPhis = pass.Pass{Name: "guard-phis", When: pass.Needs(workaround.Struct
 
 func guardPhis(u *pass.Unit) error {
 	for _, fn := range ir.Definitions(u.Module) {
+		feeders := map[llvm.Block]map[llvm.Block]bool{}
 		for _, block := range fn.Blocks() {
-			if next := block.Successors(); len(next) == 1 && feedsPhi(block, next[0]) {
+			next := block.Successors()
+			if len(next) != 1 {
+				continue
+			}
+			if feeders[next[0]] == nil {
+				feeders[next[0]] = feedersOf(next[0])
+			}
+			if feeders[next[0]][block] {
 				moveBranchOn(block)
 			}
 		}
@@ -24,10 +30,15 @@ func guardPhis(u *pass.Unit) error {
 	return nil
 }
 
-// feedsPhi says whether a phi takes a value that block computes.
-func feedsPhi(block, next llvm.Block) bool {
-	isOwn := func(v llvm.Value) bool {
-		return v.Kind() == llvm.InstructionKind && v.Block() == block && v.Opcode() != llvm.Phi
+// feedersOf gives the blocks that compute the values which a block's phis take.
+func feedersOf(block llvm.Block) map[llvm.Block]bool {
+	feeders := map[llvm.Block]bool{}
+	for _, phi := range phisOf(block) {
+		for _, v := range phi.Operands() {
+			if v.Kind() == llvm.InstructionKind && v.Opcode() != llvm.Phi {
+				feeders[v.Block()] = true
+			}
+		}
 	}
-	return slices.ContainsFunc(phisOf(next), func(phi llvm.Value) bool { return slices.ContainsFunc(phi.Operands(), isOwn) })
+	return feeders
 }
