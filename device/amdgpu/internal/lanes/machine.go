@@ -73,7 +73,9 @@ func (p *program) schedule(kernels []llvm.Value) error {
 	for _, r := range routines {
 		s.makeStep(r)
 	}
+	var pins []llvm.Value
 	for _, m := range machines[len(routines):] {
+		pins = append(pins, m.pinVariables()...)
 		s.makeLoop(m)
 	}
 	for _, m := range machines {
@@ -90,7 +92,30 @@ func (p *program) schedule(kernels []llvm.Value) error {
 			return err
 		}
 	}
+	for _, pin := range pins {
+		pin.Delete()
+	}
 	return ir.RunPasses(p.module, "globaldce")
+}
+
+// mostCarried bounds a root's cuts times the values that it carries in registers from one to another. Each such
+// value is live through the whole loop, and the back end's time grows faster than that product.
+const mostCarried = 2000
+
+// pinVariables keeps those values on the stack if they are too many. It gives the uses that stop their promotion.
+func (m *machine) pinVariables() (pins []llvm.Value) {
+	predecessors := ir.NewFlow(m.fn).Predecessors
+	carried := slices.DeleteFunc(ir.Select(m.fn, llvm.Alloca), func(alloca llvm.Value) bool {
+		return slices.ContainsFunc(alloca.Users(), func(user llvm.Value) bool { return user.Opcode() != llvm.Load && user.Opcode() != llvm.Store }) ||
+			!m.outlastsStep(alloca, predecessors)
+	})
+	if len(carried)*len(m.cuts) <= mostCarried {
+		return nil
+	}
+	for _, alloca := range carried {
+		pins = append(pins, llvm.Before(m.cuts[0].to.Terminator()).Cast(llvm.PtrToInt, alloca, llvm.Int(32)))
+	}
+	return pins
 }
 
 func (p *program) linkChooser() error {

@@ -93,12 +93,7 @@ func alignUp(n, align uint64) uint64 { return (n + align - 1) &^ (align - 1) }
 func (s *scheduler) layOut(routines []*routine) {
 	for _, r := range routines {
 		r.offsets = map[llvm.Value]uint64{}
-		predecessors := map[llvm.Block][]llvm.Block{}
-		for _, block := range r.fn.Blocks() {
-			for _, next := range block.Successors() {
-				predecessors[next] = append(predecessors[next], block)
-			}
-		}
+		predecessors := ir.NewFlow(r.fn).Predecessors
 		for _, alloca := range ir.Select(r.fn, llvm.Alloca) {
 			if alloca == r.back || alloca == r.result || slices.Contains(r.params, alloca) || r.outlastsStep(alloca, predecessors) {
 				size, _ := ir.AllocaSize(alloca)
@@ -114,7 +109,7 @@ func (s *scheduler) layOut(routines []*routine) {
 }
 
 // outlastsStep says whether an alloca may be read in a step that has not first written all of it.
-func (r *routine) outlastsStep(alloca llvm.Value, predecessors map[llvm.Block][]llvm.Block) bool {
+func (m *machine) outlastsStep(alloca llvm.Value, predecessors map[llvm.Block][]llvm.Block) bool {
 	var reading []llvm.Block
 	writing := map[llvm.Block]bool{}
 	for _, user := range alloca.Users() {
@@ -130,7 +125,7 @@ func (r *routine) outlastsStep(alloca llvm.Value, predecessors map[llvm.Block][]
 	live := ir.Reach(reading, func(block llvm.Block) []llvm.Block {
 		return slices.DeleteFunc(slices.Clone(predecessors[block]), func(from llvm.Block) bool { return writing[from] })
 	})
-	return slices.ContainsFunc(r.cuts, func(c cut) bool { return slices.Contains(live, c.to) })
+	return slices.ContainsFunc(m.cuts, func(c cut) bool { return slices.Contains(live, c.to) })
 }
 
 func followsStore(load llvm.Value) bool {
