@@ -22,7 +22,7 @@ func describeSymbols(u *pass.Unit) error {
 	for _, variable := range u.Variables {
 		if name := variable.Name(); name != environmentName {
 			u.Manifest.Globals = append(u.Manifest.Globals,
-				offload.Global{Name: name, Symbol: respell(u, variable), Size: u.Module.SizeOf(variable.ValueType())})
+				offload.Global{Name: name, Symbol: respell(u, variable), Size: u.Module.SizeOf(variable.ValueType()), Constant: variable.IsReadOnly()})
 		}
 	}
 	return nil

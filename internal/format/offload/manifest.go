@@ -116,6 +116,8 @@ type Global struct {
 	Name   string `json:"name"`
 	Symbol string `json:"symbol"`
 	Size   uint64 `json:"size"`
+	// Constant says that nothing changes the variable.
+	Constant bool `json:"constant,omitempty"`
 }
 
 // Encode gives the manifest's stored form.

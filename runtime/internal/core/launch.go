@@ -38,6 +38,9 @@ func (q *Queue) RunRegion(k *Kernel, shape Shape, args []uint64) error {
 	if err != nil {
 		return err
 	}
+	if err := q.reconcile(k); err != nil {
+		return err
+	}
 	l := &q.launch
 	l.Grid, l.Block, l.SharedBytes = shape.Grid, shape.Block, shape.SharedBytes
 	var env block
@@ -63,7 +66,10 @@ func (q *Queue) RunRegion(k *Kernel, shape Shape, args []uint64) error {
 		// A failed kernel may leave its counter set, and may have lost the device.
 		_ = q.Device.Backend.Free(env.addr)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return q.reconcile(k)
 }
 
 // MainThreads gives the threads that a block needs beyond its team's: a generic

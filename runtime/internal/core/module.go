@@ -28,6 +28,8 @@ type Module struct {
 	indirect  backend.DeviceAddr
 	// foreign is the value of the manifest's Foreign.
 	foreign backend.DeviceAddr
+	// duplicates is set before the module is shared.
+	duplicates []*duplicate
 	// printed is nil unless some kernel prints; it reads printBuffer.
 	printed     *output.Buffer
 	printBuffer backend.HostBuffer

@@ -33,7 +33,9 @@ type instance struct {
 	unusable error
 	// bound lists the variables that the Binder has taken.
 	bound []*library.Entry
-	pairs []indirect
+	// unbound lists the others.
+	unbound []*library.Entry
+	pairs   []indirect
 }
 
 // A Program is an immutable view of the libraries that a device has loaded.
@@ -200,13 +202,18 @@ func (in *instance) start(q *Queue) error {
 	if err := q.startModule(in.module, in.pairs); err != nil {
 		return err
 	}
-	return in.runAll(q, slices.All(in.library.Entries), library.Constructor)
+	if err := in.runAll(q, slices.All(in.library.Entries), library.Constructor); err != nil {
+		return err
+	}
+	return in.findDuplicates(q)
 }
 
 func (in *instance) bind(q *Queue, e *library.Entry, addr backend.DeviceAddr) error {
 	bound, err := q.Device.Binder.Bind(q, e, addr)
 	if bound {
 		in.bound = append(in.bound, e)
+	} else {
+		in.unbound = append(in.unbound, e)
 	}
 	// A reference holds each side's own address, so the two are not copies of each other.
 	if !bound || err != nil || e.IsReference() {
@@ -255,6 +262,7 @@ func (d *Device) release(lib *library.Library, exiting bool) error {
 	in := d.instances[lib]
 	if !exiting {
 		delete(d.instances, lib)
+		d.releaseDuplicates(in)
 		if d.Binder != nil {
 			d.Binder.LibraryLeaves()
 		}
