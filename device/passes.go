@@ -112,6 +112,7 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			link.IndirectCalls,
 
 			// Repair what the front ends wrote.
+			compat.FlangLoops,
 			compat.FlangCPUReductions,
 			compat.FlangArrayReductions,
 			compat.DropTaskLengths,
