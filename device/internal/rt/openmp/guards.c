@@ -6,7 +6,7 @@ INLINE int is_guarded(context ctx) { return place(ctx) == in_serial_team; }
 
 IN_CONTEXT(int32_t, __offcc_leads) { return !is_guarded(ctx) || hw_thread() == 0; }
 
-// This keeps the optimiser from moving the leader's loads to where all threads would run them.
+// This keeps the optimiser from moving guarded loads to where all threads would run them.
 ANYWHERE void __offcc_enter_section(void) { __asm__ volatile("" ::: "memory"); }
 
 // This keeps the optimiser from giving the leader and the rest separate ways onward.
@@ -28,6 +28,8 @@ IN_CONTEXT(void, __offcc_publish, void *room, const void *variable, size_t size)
 }
 
 IN_CONTEXT(void, __offcc_receive, const void *room, void *variable, size_t size) {
-  if (is_guarded(ctx))
-    __builtin_memcpy(variable, room, size);
+  if (!is_guarded(ctx))
+    return;
+  __offcc_enter_section();
+  __builtin_memcpy(variable, room, size);
 }
