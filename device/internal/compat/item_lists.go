@@ -101,5 +101,7 @@ func mapTypesOf(fn llvm.Value, seen map[llvm.Value]bool) llvm.Value {
 
 // usesMapTypes says whether the flags of any construct pass a test, which most modules' fail.
 func usesMapTypes(m llvm.Module, test func(int64) bool) bool {
-	return slices.ContainsFunc(m.Globals(), func(global llvm.Value) bool { return isMapTypes(global) && slices.ContainsFunc(mapTypesIn(global), test) })
+	return slices.ContainsFunc(m.Globals(), func(global llvm.Value) bool {
+		return isMapTypes(global) && slices.ContainsFunc(mapTypesIn(global), test)
+	})
 }

@@ -2,6 +2,7 @@ package openmp
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/pass"
@@ -83,7 +84,40 @@ func sourceOfCapture(value llvm.Value) llvm.Value {
 		uses := ir.AddressUses(source)
 		return sourceOfCapture(uses[slices.IndexFunc(uses, func(use ir.Use) bool { return use.User != value })].User.Operand(0))
 	}
+	if field := filledField(source); field != 0 {
+		return sourceOfCapture(field)
+	}
 	return source
+}
+
+// filledField gives what a deferred region's task was given in the field of its context that an address is of, or 0.
+func filledField(address llvm.Value) llvm.Value {
+	if address.Opcode() != llvm.GEP || len(address.Operands()) != 3 {
+		return 0
+	}
+	for inst := taskMaker(address.Function()); inst != 0; inst = inst.Previous() {
+		if inst.Opcode() != llvm.Store {
+			continue
+		}
+		if to := inst.Operand(1); to.Opcode() == llvm.GEP && to.IndexedType() == address.IndexedType() && slices.Equal(to.Operands()[1:], address.Operands()[1:]) {
+			return inst.Operand(0)
+		}
+	}
+	return 0
+}
+
+// taskMaker gives the call that allocates the task whose body a function is, or 0.
+func taskMaker(fn llvm.Value) llvm.Value {
+	for _, user := range fn.Users() {
+		switch {
+		case user.Opcode() != llvm.Call:
+		case ir.HasPrefix(user.CalleeName(), "__kmpc_omp_target_task_alloc", "__kmpc_omp_task_alloc"):
+			return user
+		case strings.HasPrefix(fn.Name(), ".omp_outlined") && strings.HasPrefix(user.Function().Name(), ".omp_task_entry"):
+			return taskMaker(user.Function())
+		}
+	}
+	return 0
 }
 
 // isListedFor says whether a region's launch has a global itself for the base of an argument, and not only as a pointer to attach.
@@ -93,19 +127,22 @@ func isListedFor(fallback, global llvm.Value) bool {
 		return false
 	}
 	return slices.ContainsFunc(id.Users(), func(launch llvm.Value) bool {
-		// Its address is stored twice in a row, as the item's base and as its start.
-		listed := false
-		for inst := launch; launch.Opcode() == llvm.Call && inst != 0; inst = inst.Previous() {
-			if inst.Opcode() != llvm.Store {
-				continue
-			}
-			if listed && inst.Operand(0) == global {
-				return true
-			}
-			listed = inst.Operand(0) == global
-		}
-		return false
+		return launch.Opcode() == llvm.Call && (isListedBefore(launch, global) || isListedBefore(taskMaker(launch.Function()), global))
 	})
+}
+
+// isListedBefore looks for two stores of an address in a row, as an item's base and as its start.
+func isListedBefore(inst, global llvm.Value) bool {
+	for listed := false; inst != 0; inst = inst.Previous() {
+		if inst.Opcode() != llvm.Store {
+			continue
+		}
+		if listed && inst.Operand(0) == global {
+			return true
+		}
+		listed = inst.Operand(0) == global
+	}
+	return false
 }
 
 // useGlobal puts a global in the place of a parameter's copy, and of those that some levels of constructs make. Without
