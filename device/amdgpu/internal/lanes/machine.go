@@ -104,7 +104,7 @@ const mostCarried = 2000
 
 // pinVariables keeps those values on the stack if they are too many. It gives the uses that stop their promotion.
 func (m *machine) pinVariables() (pins []llvm.Value) {
-	predecessors := ir.NewFlow(m.fn).Predecessors
+	predecessors := m.predecessors()
 	carried := slices.DeleteFunc(ir.Select(m.fn, llvm.Alloca), func(alloca llvm.Value) bool {
 		return slices.ContainsFunc(alloca.Users(), func(user llvm.Value) bool { return user.Opcode() != llvm.Load && user.Opcode() != llvm.Store }) ||
 			!m.outlastsStep(alloca, predecessors)

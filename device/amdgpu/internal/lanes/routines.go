@@ -93,7 +93,7 @@ func alignUp(n, align uint64) uint64 { return (n + align - 1) &^ (align - 1) }
 func (s *scheduler) layOut(routines []*routine) {
 	for _, r := range routines {
 		r.offsets = map[llvm.Value]uint64{}
-		predecessors := ir.NewFlow(r.fn).Predecessors
+		predecessors := r.predecessors()
 		for _, alloca := range ir.Select(r.fn, llvm.Alloca) {
 			if alloca == r.back || alloca == r.result || slices.Contains(r.params, alloca) || r.outlastsStep(alloca, predecessors) {
 				size, _ := ir.AllocaSize(alloca)
@@ -106,6 +106,17 @@ func (s *scheduler) layOut(routines []*routine) {
 		r.frameBytes = alignUp(r.frameBytes, s.frameAlign)
 		s.stackBytes = max(s.stackBytes, r.frameBytes, alignUp(leastStackBytes, s.frameAlign))
 	}
+}
+
+// predecessors includes the blocks to which routines return, though nothing leads to those yet.
+func (m *machine) predecessors() map[llvm.Block][]llvm.Block {
+	found := map[llvm.Block][]llvm.Block{}
+	for _, block := range m.fn.Blocks() {
+		for _, next := range block.Successors() {
+			found[next] = append(found[next], block)
+		}
+	}
+	return found
 }
 
 // outlastsStep says whether an alloca may be read in a step that has not first written all of it.
