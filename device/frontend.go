@@ -33,6 +33,8 @@ type Rename struct {
 	Preprocess []string `json:",omitempty"`
 	// Text asks for printed IR rather than bitcode.
 	Text bool `json:",omitempty"`
+	// ForSplit says that a device's code will be derived from the output.
+	ForSplit bool `json:",omitempty"`
 }
 
 // A SourceFile has its device and inode numbers cut to 32 bits, as in a kernel's name.
@@ -75,7 +77,7 @@ func (job *Rename) do(o PassOptions, warnings io.Writer) error {
 		}
 	}
 	*pass.State[openmp.Compile](u) = job.compile()
-	err = pass.Run(u, frontEndPasses(job.Host == job.Input, job.Text), o.forRun())
+	err = pass.Run(u, frontEndPasses(job.Host == job.Input, job.Text || job.ForSplit), o.forRun())
 	for _, warning := range source.Warnings {
 		_, _ = fmt.Fprintf(warnings, "offcc: warning: %s\n", strings.ReplaceAll(warning, "\n", "\noffcc: "))
 	}

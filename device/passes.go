@@ -12,9 +12,9 @@ import (
 	"github.com/offcc/offcc/device/internal/vendors"
 )
 
-// frontEndPasses repair the IR that a front end has just written. Printed IR is
-// for the user to keep, so it gets nothing that only serves this compile.
-func frontEndPasses(host, printed bool) []pass.Pass {
+// frontEndPasses repair the IR that a front end has just written. IR that is kept,
+// for the user or the split, gets nothing that only serves the host's back end.
+func frontEndPasses(host, kept bool) []pass.Pass {
 	if !host {
 		return slices.Concat([]pass.Pass{compat.MatchKernels, compat.CompareKernels, compat.CheckSimdCopies, compat.KeepCapturedThis}, clausePasses(),
 			[]pass.Pass{openmp.CapturedGlobals, openmp.ShareCaptures, openmp.RecallLocals, compat.KernelNames, compat.VariableOrder})
@@ -22,8 +22,8 @@ func frontEndPasses(host, printed bool) []pass.Pass {
 	passes := []pass.Pass{compat.RepeatedRegions, openmp.CapturedGlobals, openmp.ShareCaptures, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates,
 		compat.CapturedThis, compat.ConstantItems, compat.DeferredItems, compat.SimdSchedules, compat.FlangSections}
 	passes = append(passes, clausePasses()...)
-	if !printed {
-		passes = append(passes, compat.SpareOpenMPOpt)
+	if !kept {
+		passes = append(passes, compat.UnitChunks, compat.SpareOpenMPOpt)
 	}
 	return append(passes, compat.VariableOrder)
 }
@@ -47,6 +47,7 @@ func hostPasses() []pass.Pass {
 		split.UpgradeEntries,
 		compat.StridedUpdates,
 		compat.SimdSchedules,
+		compat.UnitChunks,
 		compat.FlangSections,
 		compat.CapturedThis,
 		compat.DeferredItems,
@@ -127,6 +128,7 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			openmp.CheckUnwritten,
 			openmp.ShareInLeague,
 			compat.SimdSchedules,
+			compat.UnitChunks,
 			openmp.WriteReductions,
 
 			// Lower it to calls of the device libraries.

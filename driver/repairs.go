@@ -86,7 +86,7 @@ func (p *devicePass) splitUnless(path string, sources []device.SourceFile) (bool
 	}
 	target := p.Module.Target
 	named := p.temp(target, "-host.bc")
-	p.s.Start(p.naming(target.String(), &device.Rename{Input: p.rawHostIR(), Output: named, Files: sources}))
+	p.s.Start(p.naming(target.String(), &device.Rename{Input: p.rawHostIR(), Output: named, Files: sources, ForSplit: true}))
 	split := &device.Split{Input: named, Output: p.Module.Path, Target: target, Named: true, Text: p.emitsDeviceText()}
 	p.s.Start(p.workerFor(target.String()).action(
 		fmt.Sprintf("the split of %s for %s", p.Input.Path, target), task{Job: device.Job{Split: split}}, []string{named}, split.Output))

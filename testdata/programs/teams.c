@@ -212,6 +212,9 @@ static void sequential(int zero) {
 #pragma omp for reduction(+ : total)
   for (int i = -2; i < 3; i++)
     total += i;
+#pragma omp target teams distribute parallel for num_teams(2) thread_limit(1) schedule(static, 1) reduction(+ : total)
+  for (int i = -4; i < 5; i++)
+    total += i;
   out[48] = total, out[49] = last;
   report("sequential", 50);
 }

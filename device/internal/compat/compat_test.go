@@ -17,7 +17,7 @@ import (
 
 func TestRepairs(t *testing.T) {
 	passtest.Golden(t, compat.StridedUpdates, compat.FlangSections, compat.FlangArrayReductions, compat.FlangCPUReductions, compat.FlangArguments,
-		compat.FlangTemporaries, compat.FlangLoops, compat.StaticGuards, compat.ClassArguments, compat.LoopSteps, compat.SimdSchedules, compat.PrivateArguments, compat.VariableOrder)
+		compat.FlangTemporaries, compat.FlangLoops, compat.StaticGuards, compat.ClassArguments, compat.LoopSteps, compat.SimdSchedules, compat.UnitChunks, compat.PrivateArguments, compat.VariableOrder)
 }
 
 func TestClauses(t *testing.T) {

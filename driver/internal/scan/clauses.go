@@ -17,7 +17,7 @@ var conditionalNowait = sync.OnceValue(func() *regexp.Regexp { return regexp.Mus
 
 // NeedsRepair says whether a text may have a clause for which even clang's host code is wrong.
 func NeedsRepair(text []byte) bool {
-	if (hasWord(text, "lastprivate") || hasWord(text, "linear")) && hasWord(text, "schedule") || hasWord(text, "metadirective") {
+	if (hasWord(text, "lastprivate") || hasWord(text, "linear") || hasWord(text, "distribute")) && hasWord(text, "schedule") || hasWord(text, "metadirective") {
 		return true
 	}
 	if hasWord(text, "nowait") && conditionalNowait().Match(text) {
