@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/device/internal/openmp"
 	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
@@ -13,6 +12,7 @@ import (
 const (
 	forkTeams  = "__kmpc_fork_teams"
 	forkRegion = "__kmpc_fork_call"
+	staticInit = "__kmpc_for_static_init"
 	teamNumber = "omp_get_team_num"
 	// forkBody is the operand of either fork that holds the outlined function. Its arguments follow.
 	forkBody = 2
@@ -53,7 +53,7 @@ var rightInTeams = []string{
 
 func isWrongInTeams(call llvm.Value) bool {
 	switch name := call.CalleeName(); {
-	case strings.HasPrefix(name, openmp.ThreadsInit):
+	case strings.HasPrefix(name, staticInit):
 		return !isDistribute(call)
 	case strings.HasPrefix(name, "__kmpc_reduce"):
 		// In the construct's own code, it is the league's.
@@ -64,8 +64,8 @@ func isWrongInTeams(call llvm.Value) bool {
 }
 
 func isDistribute(init llvm.Value) bool {
-	schedule := openmp.Schedule(init)
-	return schedule == openmp.TeamsChunked || schedule == openmp.TeamsBlocked
+	const schedule, chunked, blocked = 2, 91, 92
+	return init.Operand(schedule).IsInt(chunked) || init.Operand(schedule).IsInt(blocked)
 }
 
 // runInTurn replaces a fork of teams by a loop.
@@ -113,9 +113,9 @@ func followMembership(m llvm.Module) {
 	for _, fork := range ir.Calls(m, forkRegion, forkTeams) {
 		passMembership(fork)
 	}
-	for _, init := range ir.Calls(m, ir.LoopVariants(openmp.ThreadsInit)...) {
+	for _, init := range ir.Calls(m, ir.LoopVariants(staticInit)...) {
 		if isDistribute(init) {
-			init.SetCallee(m.Declare("__offcc_distribute"+strings.TrimPrefix(init.CalleeName(), openmp.ThreadsInit), init.CallType()))
+			init.SetCallee(m.Declare("__offcc_distribute"+strings.TrimPrefix(init.CalleeName(), staticInit), init.CallType()))
 		}
 	}
 	for _, name := range []string{teamNumber, "omp_get_num_teams"} {
