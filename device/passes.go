@@ -50,6 +50,7 @@ func hostPasses() []pass.Pass {
 		compat.UnitChunks,
 		compat.FlangSections,
 		compat.CapturedThis,
+		compat.ConstantItems,
 		compat.DeferredItems,
 		openmp.CapturedGlobals,
 		openmp.ShareCaptures,

@@ -50,6 +50,45 @@ struct Pair {
   }
 };
 
+// Its lambdas use members that its regions don't name.
+struct Wide {
+  long first = 1, b = 20, c = 300, *p, last = 4000;
+
+  void unnamed() {
+    long one, several, nested, deferred, data[2] = {50000, 0};
+    p = data;
+    auto ends = [this] { return first + last++; };
+#pragma omp target map(from : one)
+    one = ends() + b;
+#pragma omp target map(from : several) map(p[ : 2])
+    several = ends() + b + c + p[0], p[1] = 5;
+#pragma omp parallel num_threads(1)
+#pragma omp task shared(nested)
+    [&] {
+      auto inner = [this] { return first + last; };
+      long result;
+#pragma omp target map(from : result)
+      result = inner() + c;
+      nested = result;
+    }();
+#pragma omp target map(from : deferred) nowait
+    deferred = ends() + b;
+#pragma omp taskwait
+    printf("unnamed %ld %ld %ld %ld, then %ld %ld %d\n", one, several, nested, deferred, last, data[1], p == data);
+  }
+
+  void partly_present() {
+    long beside, chosen;
+    auto middle = [this] { return b; };
+#pragma omp target data map(to : first)
+#pragma omp target map(from : beside)
+    beside = middle() + b;
+#pragma omp target map(from : chosen) map(to : c)
+    chosen = middle() + b + c++;
+    printf("partly present %ld %ld\n", beside, chosen);
+  }
+};
+
 struct Empty {
   int run(long n) {
     return evaluate([*this, n] { return n; });
@@ -62,6 +101,8 @@ const int table[count] = {1, 20, 300};
 int main() {
   Pair().mapped();
   Pair().beside_members();
+  Wide().unnamed();
+  Wide().partly_present();
   int sum = 0;
 #pragma omp target data map(table)
 #pragma omp target defaultmap(tofrom : scalar) map(always, tofrom : table)

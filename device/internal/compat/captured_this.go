@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ func isCapture(mapType int64) bool { return mapType&mapCapture == mapCapture }
 
 // CapturedThis has the runtime translate the `this` that a lambda holds. clang gives the field's address where it means its
 // value. It does the same for a captured *this, which is no pointer; that item stays as it is, and the runtime passes over it.
+// The item gets the size of the object, as one for a reference has, since the lambda may use members that the region does not name.
 var CapturedThis = pass.Pass{Name: "captured-this", When: func(u *pass.Unit) bool { return usesMapTypes(u.Module, isCapture) }, Run: func(u *pass.Unit) error {
 	for _, list := range itemLists(u.Module) {
 		for i, t := range list.types {
@@ -23,11 +25,70 @@ var CapturedThis = pass.Pass{Name: "captured-this", When: func(u *pass.Unit) boo
 			field, begin := list.bases[i].Operand(0), list.begins[i].Operand(0)
 			if closureField(field).Kind() == llvm.PointerKind && begin.Opcode() == llvm.GEP && slices.Equal(field.Operands(), begin.Operands()) {
 				list.begins[i].SetOperand(0, llvm.Before(list.begins[i]).Load(ir.Ptr(), field))
+				if list.sizes != 0 {
+					setElement(list.sizes, i, objectSize(u.Module, field))
+				}
 			}
 		}
 	}
 	return nil
 }}
+
+// objectSize gives the size of what a closure's `this` points to, which the member function that it comes from declares. It gives 0 if none does.
+func objectSize(m llvm.Module, field llvm.Value) int64 {
+	for _, v := range ir.Reach(storedInField(m, field), func(v llvm.Value) []llvm.Value { return sourcesOfThis(m, v) }) {
+		if size := declaredSize(v); size > 0 {
+			return size
+		}
+	}
+	return 0
+}
+
+func declaredSize(v llvm.Value) int64 {
+	if v.Kind() != llvm.ArgumentKind {
+		return 0
+	}
+	at := llvm.OnParam(slices.Index(v.Owner().Params(), v))
+	if size := cmp.Or(v.Owner().Attr(at, "dereferenceable"), v.Owner().Attr(at, "dereferenceable_or_null")); size != 0 {
+		return int64(size.Number())
+	}
+	return 0
+}
+
+// sourcesOfThis goes one step back, through a local, an outer lambda, a task's context or a construct's parameter.
+func sourcesOfThis(m llvm.Module, v llvm.Value) (sources []llvm.Value) {
+	switch {
+	case declaredSize(v) > 0:
+	case v.Kind() == llvm.ArgumentKind:
+		// A fork takes the captures last, as a call does.
+		fromEnd := len(v.Owner().Params()) - slices.Index(v.Owner().Params(), v)
+		for _, call := range v.Owner().Users() {
+			if (call.Opcode() == llvm.Call || call.Opcode() == llvm.Invoke) && len(call.Args()) >= fromEnd {
+				sources = append(sources, call.Args()[len(call.Args())-fromEnd])
+			}
+		}
+	case wholeObject(v) != v:
+		return []llvm.Value{wholeObject(v)}
+	case v.Opcode() == llvm.Load:
+		return storedInField(m, v.Operand(0))
+	}
+	return sources
+}
+
+// storedInField lists what the module stores in the field that an address is of, in any structure of that type.
+func storedInField(m llvm.Module, address llvm.Value) (values []llvm.Value) {
+	if address.Opcode() != llvm.GEP {
+		return nil
+	}
+	for _, fn := range ir.Definitions(m) {
+		for _, store := range ir.Select(fn, llvm.Store) {
+			if to := store.Operand(1); to.Opcode() == llvm.GEP && to.IndexedType() == address.IndexedType() && slices.Equal(to.Operands()[1:], address.Operands()[1:]) {
+				values = append(values, store.Operand(0))
+			}
+		}
+	}
+	return values
+}
 
 // closureField gives the type of the lambda's field that an address is of, or else void.
 func closureField(address llvm.Value) llvm.Type {

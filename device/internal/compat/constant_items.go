@@ -14,12 +14,7 @@ var ConstantItems = pass.Pass{Name: "constant-items", Run: func(u *pass.Unit) er
 				continue
 			}
 			if variable := objectOf(list.begins[i].Operand(0)); variable.Kind() == llvm.GlobalKind && variable.IsReadOnly() {
-				list.types[i] = t &^ mapFrom
-				types := make([]llvm.Value, len(list.types))
-				for k, t := range list.types {
-					types[k] = llvm.Int64(t)
-				}
-				list.flags.SetInitializer(llvm.ConstArray(llvm.Int(64), types...))
+				setElement(list.flags, i, t&^mapFrom)
 			}
 		}
 	}

@@ -113,6 +113,11 @@ func (d *Directive) planEnter(items []Item, region bool) error {
 	found := slices.Grow(d.found[:0], len(items))[:len(items)]
 	d.found = found
 	for i := range items {
+		if it := &items[i]; it.IsLambdaCapture() && !it.IsCapturedObject() {
+			t.widenTo(it, items)
+		}
+	}
+	for i := range items {
 		it := &items[i]
 		e, err := d.findOrCreate(it)
 		if err != nil {

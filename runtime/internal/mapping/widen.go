@@ -1,0 +1,29 @@
+package mapping
+
+// widenTo maps the whole of an object that a lambda refers to, where clang lists only the members that the
+// region names. It leaves an object of which the program has chosen the parts, in this directive or an earlier one.
+func (t *Table) widenTo(capture *Item, items []Item) {
+	var head *Item
+	var flags Type
+	for i := range items {
+		it := &items[i]
+		if !it.maps() || it.Size == 0 || it.end() <= capture.Begin || capture.end() <= it.Begin {
+			continue
+		}
+		if head == nil {
+			if head = it; !it.Type.Has(KernelParam) || it.Type.Has(PointerAndObject) || it.Base != capture.Begin {
+				return
+			}
+		}
+		// The item that spans several members has no flags of its own.
+		if !it.Type.Has(Implicit) && it.Type != KernelParam {
+			return
+		}
+		flags |= it.Type & (To | From | Implicit)
+	}
+	if !flags.Has(Implicit) || head.Begin < capture.Begin || t.overlapping(capture.Begin, capture.Size) != nil {
+		return
+	}
+	head.Begin, head.Size = capture.Begin, uint64(max(head.end(), capture.end())-capture.Begin)
+	head.Type |= flags
+}
