@@ -197,6 +197,10 @@ static void alone(int *to) {
 // Outside its regions a team is one thread, and inside any it keeps its number.
 static void sequential(int zero) {
   int total = 0, last = 0;
+  // The host's deferred work is none of a later kernel's business.
+#pragma omp target nowait map(last)
+  last = 5;
+#pragma omp taskwait
 #pragma omp target teams distribute num_teams(3) thread_limit(4) dist_schedule(static, 2) reduction(+ : total) lastprivate(last) map(out, last)
   for (int i = 0; i < 7; i++) {
     alone(&out[6 * i]);

@@ -34,7 +34,7 @@ func takeReductions(fn llvm.Value) []llvm.Value {
 		switch name := call.CalleeName(); {
 		case strings.HasPrefix(name, "__kmpc_reduce"):
 			starts = append(starts, call)
-		case strings.HasPrefix(name, "__kmpc_end_reduce"):
+		case ir.HasPrefix(name, "__kmpc_end_reduce", "__offcc_end_reduce"):
 			call.Delete()
 		}
 	}
