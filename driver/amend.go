@@ -137,12 +137,30 @@ func (h *hostPass) preprocess() error {
 	h.s.Start(action)
 	text, err := h.s.Read(output)
 	if err == nil {
+		text, err = h.restoreMacros(h.s, action, text)
+	}
+	if err == nil {
 		err = h.probeScans(text)
 	}
 	if err == nil {
 		h.amended, h.found, err = amendFor(h.command, text, h.probed)
 	}
 	return err
+}
+
+// restoreMacros puts right the pragmas of the text that an action has preprocessed, if the source pops a macro that they use.
+func (c *compile) restoreMacros(s *plan.Scope, first *plan.Action, text []byte) ([]byte, error) {
+	if !c.anyInput(s, func(source []byte) bool { return bytes.Contains(source, []byte("pop_macro")) }) || !amend.HasDoubtfulPragmas(text) {
+		return text, nil
+	}
+	output := strings.TrimSuffix(first.Outputs[0], ".i") + "-pragmas.i"
+	argv, _ := cutValue(slices.Clone(first.Argv), "-dependency-file")
+	setValue(argv, "-o", output)
+	// Only in this dialect does the preprocessor expand every pragma's macros.
+	argv = slices.Insert(argv, 2, "-fms-extensions")
+	s.Start(&plan.Action{Name: first.Name + ", for its pragmas", Argv: argv, Env: first.Env, Inputs: first.Inputs, After: first.Outputs[:1], Outputs: []string{output}, ResponseFile: true})
+	expanded, err := s.Read(output)
+	return amend.RestoreMacros(text, expanded), err
 }
 
 // probeScans sets probed.

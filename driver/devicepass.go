@@ -141,6 +141,9 @@ func (p *devicePass) amendedText(argv []string, probed []byte) ([]byte, error) {
 		return nil, nil
 	}
 	if err == nil {
+		text, err = p.restoreMacros(p.s, action, text)
+	}
+	if err == nil {
 		text, _, err = amendFor(argv, text, probed)
 	}
 	return text, err
