@@ -25,26 +25,40 @@ var CapturedGlobals = pass.Pass{Name: "captured-globals", Run: func(u *pass.Unit
 		defer host.Dispose()
 	}
 	var directives map[sourceLine][]directive
+	readLevels := func(kernel llvm.Value) (levels int, guessing bool, err error) {
+		if directives == nil && compile.Preprocess != nil {
+			text, err := compile.Preprocess()
+			if err != nil {
+				return 0, false, err
+			}
+			directives = readDirectives(string(text))
+		}
+		if d, known := directiveOf(kernel, directives); known {
+			return d.levels(d.parallel), false, nil
+		}
+		return mostLevels, true, nil
+	}
 	for _, kernel := range regionsOf(m) {
-		names := globalsByValue(host.Function(kernel.Name()))
+		fallback := host.Function(kernel.Name())
+		if linked := findLinked(fallback); linked != nil {
+			levels, guessing, err := readLevels(kernel)
+			if err != nil {
+				return err
+			}
+			linked.repair(kernel, levels, guessing)
+		}
+		names := globalsByValue(fallback)
 		for i, name := range names {
 			// A device's kernel has one more parameter at the start.
 			global, place := m.Global(name), len(kernel.Params())-len(names)+i
 			if name == "" || global == 0 || place < 0 || !kernel.Params()[place].IsUsed() {
 				continue
 			}
-			if directives == nil && compile.Preprocess != nil {
-				text, err := compile.Preprocess()
-				if err != nil {
-					return err
-				}
-				directives = readDirectives(string(text))
+			levels, guessing, err := readLevels(kernel)
+			if err != nil {
+				return err
 			}
-			if d, known := directiveOf(kernel, directives); known {
-				useGlobal(kernel.Params()[place], global, d.levels(d.parallel), false)
-			} else {
-				useGlobal(kernel.Params()[place], global, mostLevels, true)
-			}
+			useGlobal(kernel.Params()[place], global, levels, guessing)
 		}
 	}
 	return nil
@@ -145,7 +159,7 @@ func isListedBefore(inst, global llvm.Value) bool {
 	return false
 }
 
-// useGlobal puts a global in the place of a parameter's copy, and of those that some levels of constructs make. Without
+// useGlobal puts a global, or what a reference pointer points to, in the place of a parameter's copy, and of those that some levels of constructs make. Without
 // the directive's text, it takes an inner copy for the original only if that is updated atomically, as a reduction's is.
 func useGlobal(param, global llvm.Value, levels int, guessing bool) {
 	h, ok := homeOfParam(param)
@@ -156,12 +170,28 @@ func useGlobal(param, global llvm.Value, levels int, guessing bool) {
 	for _, inst := range h.filling {
 		inst.Delete()
 	}
-	replaceHome(h.address, llvm.ConstPointerCast(global, ir.Ptr()))
-	for _, c := range (scalarHome{address: global}).copies() {
+	address := llvm.ConstPointerCast(global, ir.Ptr())
+	if isReference(global) {
+		address = llvm.Before(fn.Instructions()[0]).Load(ir.Ptr(), address)
+	}
+	replaceHome(h.address, address)
+	for _, c := range copiesOfGlobal(global) {
 		if c.user.Function() == fn && c.depth() <= levels {
 			useGlobal(c.fn.Params()[c.param], global, levels-c.depth(), guessing)
 		}
 	}
+}
+
+func copiesOfGlobal(global llvm.Value) (copies []handover) {
+	if !isReference(global) {
+		return scalarHome{address: global}.copies()
+	}
+	for _, use := range ir.AddressUses(global) {
+		if use.User.Opcode() == llvm.Load {
+			copies = append(copies, scalarHome{address: use.User}.copies()...)
+		}
+	}
+	return copies
 }
 
 func isAtomicUse(use ir.Use) bool {

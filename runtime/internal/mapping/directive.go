@@ -145,7 +145,7 @@ func (d *Directive) planEnter(items []Item, region bool) error {
 	for i := range items {
 		it := &items[i]
 		switch {
-		case !it.Type.Has(KernelParam | ReturnParam):
+		case !it.Type.Has(KernelParam | ReturnParam | placed):
 		case found[i] != nil:
 			it.Result = found[i].translate(it.origin())
 		default:

@@ -58,6 +58,12 @@ type Item struct {
 // Has says whether any of the flags is set.
 func (t Type) Has(flags Type) bool { return t&flags != 0 }
 
+// Place gives the kernel's parameter for an item that is not a KernelParam, or -1. clang makes one
+// for a `link` variable that a clause names, and offcc's compiler puts its number among the flags.
+func (t Type) Place() int { return int(t&placed>>24) - 1 }
+
+const placed Type = 0xffff << 24
+
 // IsLambdaCapture says that the item is a reference held by a lambda.
 func (it *Item) IsLambdaCapture() bool { return it.Type&lambdaCapture == lambdaCapture }
 

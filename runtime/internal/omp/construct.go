@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/offcc/offcc/runtime/internal/backend"
@@ -137,6 +138,7 @@ func (c *construct) run(kernel *core.Kernel, wish *request, items []mapping.Item
 			c.args = append(c.args, arg)
 		}
 	}
+	c.insertPlaced(items)
 	limits, err := kernel.Limits()
 	if err != nil {
 		return err
@@ -150,6 +152,18 @@ func (c *construct) run(kernel *core.Kernel, wish *request, items []mapping.Item
 		return err
 	}
 	return c.directive.ExitRegion(items)
+}
+
+// insertPlaced adds the arguments whose items say where they go, from the first to the last.
+func (c *construct) insertPlaced(items []mapping.Item) {
+	if !slices.ContainsFunc(items, func(it mapping.Item) bool { return it.Type.Place() >= 0 }) {
+		return
+	}
+	for place := 0; place <= len(c.args); place++ {
+		if i := slices.IndexFunc(items, func(it mapping.Item) bool { return it.Type.Place() == place }); i >= 0 {
+			c.args = slices.Insert(c.args, place, uint64(items[i].Result))
+		}
+	}
 }
 
 const regionPrefix = "__omp_offloading_"
