@@ -164,15 +164,19 @@ func (c *compile) restoreMacros(s *plan.Scope, first *plan.Action, text []byte) 
 }
 
 // probeScans sets probed.
-func (h *hostPass) probeScans(text []byte) (err error) {
+func (h *hostPass) probeScans(text []byte) error {
 	if !bytes.Contains(text, []byte("inscan")) {
 		return nil
 	}
 	// The other amendments keep clang from crashing.
-	if text, _, err = amend.Directives(amend.KeepPragmaMacros(text)); err != nil {
+	text, found, err := amend.Directives(amend.KeepPragmaMacros(text))
+	if err != nil {
 		return err
 	}
 	if text = amend.ScanProbe(text, isCXX(h.command)); text != nil {
+		if found.Crowded {
+			h.startQuarantine()
+		}
 		stem := h.Stem + "-host-probe"
 		h.s.Start(h.run("the probe of the scans of "+h.Input.Path, startText(h.s, quietly(h.command), stem, text), stem+".bc"))
 		h.probed, err = h.s.Read(stem + ".bc")
@@ -252,6 +256,14 @@ func (h *hostPass) libraries() []string {
 // runQuarantined runs the pass with a library that delays the reuse of freed memory. clang 22 reads a
 // list that it has freed when a region maps ten pointer members of one structure, and no flag or spelling avoids that.
 func (h *hostPass) runQuarantined(action *plan.Action) ([]byte, error) {
+	h.startQuarantine()
+	action.Env, action.After = h.env, h.libraries()
+	h.s.Start(action)
+	return h.s.Read(h.rawHostIR())
+}
+
+// startQuarantine builds that library, once, for all later runs.
+func (h *hostPass) startQuarantine() {
 	if h.env == nil {
 		// LD_PRELOAD can't hold a path with a space.
 		h.env = []string{prependTo("LD_LIBRARY_PATH", h.Folder), prependTo("LD_PRELOAD", quarantineLibrary)}
@@ -259,9 +271,6 @@ func (h *hostPass) runQuarantined(action *plan.Action) ([]byte, error) {
 		h.s.Start(&plan.Action{Name: "the build of the quarantine for the host pass of " + h.Input.Path, Stdin: quarantineSource, Outputs: []string{library},
 			Argv: []string{h.Compiler[0], "-O2", "-fPIC", "-shared", "-nostdlib", "-fuse-ld=lld", "-x", "c", "-", "-o", library}})
 	}
-	action.Env, action.After = h.env, h.libraries()
-	h.s.Start(action)
-	return h.s.Read(h.rawHostIR())
 }
 
 // prependTo sets a variable to its list with one more path in front.

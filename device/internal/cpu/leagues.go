@@ -23,15 +23,20 @@ const (
 // a loop loses their share. And a region whose `if` clause fails forgets its team's number, and reduces as a league.
 var TeamsInTurn = pass.Pass{Name: "run-teams-in-turn", Run: func(u *pass.Unit) error {
 	m := u.Module
-	leagues := ir.Calls(m, forkTeams)
-	if len(leagues) == 0 {
+	if m.Function(forkTeams) == 0 {
 		return nil
 	}
 	graph := ir.NewGraph(m, forkRegion)
-	leagues = slices.DeleteFunc(leagues, func(fork llvm.Value) bool {
-		body := graph.Node(ir.Strip(fork.Operand(forkBody)))
-		return body == nil || !slices.ContainsFunc(body.Reach(), func(n *ir.Node) bool { return slices.ContainsFunc(n.LibraryCalls, isWrongInTeams) })
-	})
+	var leagues []llvm.Value
+	var kept []*ir.Node
+	for _, fork := range ir.Calls(m, forkTeams) {
+		if body := graph.Node(ir.Strip(fork.Operand(forkBody))); body != nil && slices.ContainsFunc(libraryCalls(body), isWrongInTeams) {
+			leagues = append(leagues, fork)
+		} else if body != nil {
+			kept = append(kept, body)
+		}
+	}
+	lockReductions(libraryCalls(kept...))
 	if len(leagues) == 0 {
 		return nil
 	}
@@ -41,6 +46,14 @@ var TeamsInTurn = pass.Pass{Name: "run-teams-in-turn", Run: func(u *pass.Unit) e
 	followMembership(m)
 	return nil
 }}
+
+// libraryCalls lists those that some functions may reach, each once.
+func libraryCalls(from ...*ir.Node) (calls []llvm.Value) {
+	for _, n := range ir.Reach(from, func(n *ir.Node) []*ir.Node { return n.Callees }) {
+		calls = append(calls, n.LibraryCalls...)
+	}
+	return calls
+}
 
 // rightInTeams start the names of the routines that work in the sequential code of libomp's teams.
 var rightInTeams = []string{
@@ -60,6 +73,22 @@ func isWrongInTeams(call llvm.Value) bool {
 		return !strings.HasPrefix(call.Function().Name(), ir.RegionPrefix)
 	default:
 		return ir.IsRuntimeCall(call) && !ir.HasPrefix(name, rightInTeams...)
+	}
+}
+
+// lockReductions has the teams that stay libomp's add their results under the reduction's lock.
+// Its own way has them meet, which fails an assertion if their threads have run tasks before.
+func lockReductions(calls []llvm.Value) {
+	for _, call := range calls {
+		name, args := call.CalleeName(), call.Args()
+		routine, result := "__kmpc_end_critical", llvm.Value(0)
+		if strings.HasPrefix(name, "__kmpc_reduce") {
+			routine, result = "__kmpc_critical", llvm.Int32(1)
+		} else if !strings.HasPrefix(name, "__kmpc_end_reduce") {
+			continue
+		}
+		ir.CallNamed(llvm.Before(call), call.Function().Module(), routine, llvm.Void(), args[0], args[1], args[len(args)-1])
+		ir.Replace(call, result)
 	}
 }
 

@@ -20,6 +20,13 @@ define internal void @waits(ptr %thread, ptr %bound, ptr %data) {
 define internal void @forks(ptr %thread, ptr %bound, ptr %data) {
   call void @__kmpc_for_static_init_4(ptr null, i32 0, i32 92, ptr %data, ptr %data, ptr %data, ptr %data, i32 1, i32 1)
   call void (ptr, i32, ptr, ...) @__kmpc_fork_call(ptr null, i32 0, ptr @region)
+  call void @__omp_offloading_1_1_kept_l2.reduces(ptr %data)
+  ret void
+}
+
+define internal void @__omp_offloading_1_1_kept_l2.reduces(ptr %lock) {
+  %way = call i32 @__kmpc_reduce(ptr null, i32 0, i32 1, i64 8, ptr null, ptr null, ptr %lock)
+  call void @__kmpc_end_reduce(ptr null, i32 0, ptr %lock)
   ret void
 }
 
@@ -33,4 +40,6 @@ declare void @__kmpc_fork_teams(ptr, i32, ptr, ...)
 declare void @__kmpc_fork_call(ptr, i32, ptr, ...)
 declare void @__kmpc_for_static_init_4(ptr, i32, i32, ptr, ptr, ptr, ptr, i32, i32)
 declare void @__kmpc_barrier(ptr, i32)
+declare i32 @__kmpc_reduce(ptr, i32, i32, i64, ptr, ptr, ptr)
+declare void @__kmpc_end_reduce(ptr, i32, ptr)
 declare i32 @omp_get_team_num()
