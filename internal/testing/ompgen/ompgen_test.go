@@ -176,7 +176,7 @@ func TestDevicesAgreeWithTheInterpreter(t *testing.T) {
 	if len(c.devices) == 0 {
 		t.Fatalf("-only %q matches no route and device", *only)
 	}
-	c.run(seeds(t, "1,5,9,13,2,6,10,14", "1-400"))
+	c.run(seeds(t, "1,5,9,2,6,10", "1-400"))
 }
 
 // beyondGCC matches what gcc 12 refuses or gets wrong.

@@ -3,6 +3,7 @@ package integration
 import (
 	"crypto/sha256"
 	"debug/elf"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -11,32 +12,39 @@ import (
 	"github.com/offcc/offcc/device/nvptx"
 	"github.com/offcc/offcc/internal/format/cubin"
 	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/testing/programs"
 	"github.com/offcc/offcc/internal/testing/testtool"
 	"github.com/offcc/offcc/runtime/internal/emu/amdgcn/gcn/gcntest"
 )
 
 const mainLevel = "-O2"
 
+// longProgram is in bytes of source.
+const longProgram = 4000
+
 var levels = []string{"-O0", mainLevel, "-O2 -g"}
 
 // sample gives the machines for one build, if any. Compiling is what costs, so by
 // default a program runs at the main level on one architecture of each vendor, and
-// every second one on the CPU too, or at another level on one architecture. Its name picks them.
-func sample(program, level string) []machine {
+// every second one on the CPU too, or at another level on one architecture. A long program runs on one
+// architecture alone. Its name picks them.
+func sample(t *testing.T, program programs.Program, level string) []machine {
 	if testtool.Full() {
 		return machines
 	}
 	pick := func(prefix string, from []string) string {
 		from = slices.DeleteFunc(slices.Clone(from), func(s string) bool { return !strings.HasPrefix(s, prefix) })
-		sum := sha256.Sum256([]byte(program + " " + from[0]))
+		sum := sha256.Sum256([]byte(program.Name + " " + from[0]))
 		return from[int(sum[0])%len(from)]
 	}
-	all := archsOf(machines)
+	source, err := os.Stat(program.Source)
+	must(t, err)
+	all, long := archsOf(machines), source.Size() > longProgram
 	var archs []string
-	switch extra := pick("", []string{"-O0", "-O2 -g", "x86_64", "x86_64", "", "", "", ""}); level {
-	case mainLevel:
+	switch extra := pick("", []string{"-O0", "-O2 -g", "x86_64", "x86_64", "", "", "", ""}); {
+	case level == mainLevel && !long:
 		archs = []string{pick("gfx", all), pick("sm_", all), extra}
-	case extra:
+	case level == mainLevel, level == extra && !long:
 		archs = []string{pick("", all)}
 	}
 	return slices.DeleteFunc(slices.Clone(machines), func(m machine) bool { return !slices.Contains(archs, m.arch) })
@@ -46,7 +54,7 @@ func TestSampleCoversEveryMachineAndLevel(t *testing.T) {
 	ran := map[string]bool{}
 	for _, p := range listPrograms(t) {
 		for _, level := range levels {
-			for _, m := range sample(p.Name, level) {
+			for _, m := range sample(t, p, level) {
 				ran[m.String()+level], ran[level] = true, true
 			}
 		}
@@ -66,7 +74,7 @@ func TestPrograms(t *testing.T) {
 	t.Parallel()
 	for _, p := range listPrograms(t) {
 		for _, level := range levels {
-			chosen := sample(p.Name, level)
+			chosen := sample(t, p, level)
 			if len(chosen) == 0 {
 				continue
 			}
