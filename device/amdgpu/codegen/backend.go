@@ -16,13 +16,19 @@ var StartBackEnd = pass.Pass{Name: "start-back-end", VerifyFirst: true, Run: sta
 }}
 
 func startBackEnd(u *pass.Unit) error {
+	// The last pass before StructurizeCFG that can be named and can move instructions.
+	return runBackEnd(u, "amdgpu-unify-divergent-exit-nodes")
+}
+
+// runBackEnd goes on from where the back end has stopped, up to the pass named.
+func runBackEnd(u *pass.Unit, last string) error {
 	machine, err := u.Machine()
 	if err != nil {
 		return err
 	}
-	// The last pass before StructurizeCFG that can be named and can move instructions.
-	u.BackEndDone = "amdgpu-unify-divergent-exit-nodes"
-	return machine.RunBackEnd(u.Module, u.BackEndDone)
+	done := u.BackEndDone
+	u.BackEndDone = last
+	return machine.RunBackEnd(u.Module, done, last)
 }
 
 func phisOf(block llvm.Block) []llvm.Value {

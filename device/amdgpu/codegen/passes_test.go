@@ -9,5 +9,5 @@ import (
 
 func TestPasses(t *testing.T) {
 	passtest.Golden(t, codegen.HoistAllocas, codegen.RefuseDynamicAllocas, codegen.PadTraps, codegen.ShowSynchronisation, codegen.SplitWideOrs,
-		codegen.FenceZeroMinuends, codegen.StartBackEnd, codegen.HideFrameOffsets, codegen.GuardPhis, codegen.ShieldBranches)
+		codegen.FenceZeroMinuends, codegen.StartBackEnd, codegen.HideFrameOffsets, codegen.GuardPhis, codegen.ShieldBranches, codegen.DefineCarried)
 }

@@ -115,7 +115,7 @@ func (Vendor) Passes() pass.Stages {
 	return pass.Stages{
 		Linked:    []pass.Pass{HoistAllocas, lanes.MarkWaits},
 		Optimised: []pass.Pass{lanes.Schedule, HoistAllocas, RefuseDynamicAllocas, PadTraps, ShowSynchronisation, FenceZeroMinuends},
-		Final:     []pass.Pass{StartBackEnd, SplitWideOrs, HideFrameOffsets, GuardPhis, ShieldBranches},
+		Final:     []pass.Pass{StartBackEnd, SplitWideOrs, HideFrameOffsets, GuardPhis, ShieldBranches, DefineCarried},
 	}
 }
 

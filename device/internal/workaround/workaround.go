@@ -25,6 +25,7 @@ const (
 	SDWASignExtension Name = "sdwa-sign-extension"
 	ZeroMinuend       Name = "zero-minuend"
 	FrameCarry        Name = "frame-carry"
+	CarriedSpills     Name = "carried-spills"
 	True16Copies      Name = "true16-copies"
 	TrapEndsBlock     Name = "trap-ends-block"
 	AllocaInLoop      Name = "alloca-in-loop"
@@ -63,6 +64,7 @@ var Table = []Row{
 	{SDWASignExtension, "amdgcn", Versions{First: 22}, ""},
 	{ZeroMinuend, "amdgcn", Versions{First: 22}, "fence-zero-minuends"},
 	{FrameCarry, "amdgcn", Versions{First: 22}, "hide-frame-offsets"},
+	{CarriedSpills, "amdgcn", Versions{First: 22}, "define-carried"},
 	{True16Copies, "amdgcn", Versions{First: 22}, ""},
 	{TrapEndsBlock, "amdgcn", Versions{First: 22}, "pad-traps"},
 	{AllocaInLoop, "", Versions{First: 22}, "share-locals"},

@@ -71,11 +71,11 @@ func (t Machine) Emit(m Module, kind FileKind) ([]byte, error) {
 	return takeBuffer(buffer), reportedError()
 }
 
-// RunBackEnd runs the back end's passes on IR, up to the one named, and leaves their result in m.
-func (t Machine) RunBackEnd(m Module, last string) error {
+// RunBackEnd runs the back end's passes on IR, from after done, which may be empty, up to last. It leaves their result in m.
+func (t Machine) RunBackEnd(m Module, done, last string) error {
 	SetOptions("-stop-after=" + last)
 	defer SetOptions("-stop-after=")
-	_, err := t.Emit(m, Assembly)
+	_, err := t.EmitAfter(m, Assembly, done)
 	return err
 }
 

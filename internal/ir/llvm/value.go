@@ -95,6 +95,9 @@ func Null(t Type) Value { return Value(call("LLVMConstNull", uintptr(t))) }
 // Poison is the value that stands for none.
 func Poison(t Type) Value { return Value(call("LLVMGetPoison", uintptr(t))) }
 
+// IsUndefined holds for undef and poison.
+func (v Value) IsUndefined() bool { return callBool("LLVMIsUndef", uintptr(v)) }
+
 // ConstString is an array of the bytes of s and a final zero.
 func ConstString(s string) Value {
 	return Value(call("LLVMConstStringInContext2", process.context, uintptr(text(s)), uintptr(len(s)), 0))
