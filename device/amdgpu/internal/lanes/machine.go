@@ -24,6 +24,8 @@ type machine struct {
 	cuts []cut
 	// stack is where the frames of routines lie, and room holds the offset of the lane's newest.
 	stack, room llvm.Value
+	// overflows says that fn is the overflow of a routine that yields.
+	overflows bool
 	// leave ends a block by putting its lane in a state.
 	leave func(from llvm.Block, state llvm.Value)
 }
@@ -63,6 +65,11 @@ func (p *program) schedule(kernels []llvm.Value) error {
 	}
 	for _, fn := range roots {
 		machines = append(machines, &machine{fn: fn})
+	}
+	for _, r := range routines {
+		if r.overflow != r.standIn {
+			machines = append(machines, &machine{fn: r.overflow, overflows: true})
+		}
 	}
 	for _, m := range machines {
 		if err := s.findCuts(m); err != nil {
@@ -271,6 +278,9 @@ func (s *scheduler) makeLoop(m *machine) {
 		b.ReturnValue(b.Load(result.AllocatedType(), result))
 	} else {
 		b.Return()
+	}
+	if m.overflows {
+		s.limitYields(m, state, resume.Terminator())
 	}
 }
 

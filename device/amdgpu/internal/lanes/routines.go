@@ -16,9 +16,10 @@ const leastStackBytes = 8 << 10
 // so its frames lie in an array of the root's, and each call of fn runs one step, from a cut to the next.
 type routine struct {
 	machine
-	// standIn has the function's name and type, and is a root. It serves kernels that
-	// never wait, and calls for whose frames the array has no more room.
+	// standIn has the function's name and type, and is a root. It serves kernels that never wait.
 	standIn llvm.Value
+	// overflow serves calls for whose frames the array has no more room. It is standIn, unless the routine yields.
+	overflow llvm.Value
 	// These allocas are how a caller and the routine talk. back is the state to return to.
 	params       []llvm.Value
 	back, result llvm.Value
@@ -42,7 +43,10 @@ func (s *scheduler) newRoutines(functions []llvm.Value) []*routine {
 		r.fn = s.module.AddFunction(name+".step", llvm.Signature(i32, i32, private, private))
 		r.fn.TakeBody(old)
 		r.fn.CopyTraits(old)
-		for _, fn := range []llvm.Value{r.fn, r.standIn} {
+		if r.overflow = r.standIn; s.yields[old] {
+			r.overflow = s.module.AddFunction(name+".overflow", signature)
+		}
+		for _, fn := range []llvm.Value{r.fn, r.standIn, r.overflow} {
 			fn.SetLinkage(llvm.Internal)
 			fn.AddAttrs(llvm.OnFunction, old.Attrs(llvm.OnFunction)...)
 			fn.RemoveAttrs(llvm.OnFunction, "memory", "noreturn", "alwaysinline")
@@ -56,16 +60,11 @@ func (s *scheduler) newRoutines(functions []llvm.Value) []*routine {
 		}
 		r.back = newSlot(r.fn, i32)
 
-		r.standIn.SetCallConv(old.CallConv())
-		copyParamAttrs(r.standIn, old, len(r.params))
-		b := llvm.AtEnd(r.standIn.AddBlock("entry"))
-		call := b.Call(r.standIn, r.standIn.Params()...)
-		copyParamAttrs(call, old, len(r.params))
-		if signature.Result() == llvm.Void() {
-			b.Return()
-		} else {
-			b.ReturnValue(call)
+		if signature.Result() != llvm.Void() {
 			r.result = newSlot(r.fn, signature.Result())
+		}
+		for _, root := range slices.Compact([]llvm.Value{r.standIn, r.overflow}) {
+			r.defineRoot(root, old)
 		}
 		old.ReplaceWith(r.standIn)
 		old.Delete()
@@ -73,6 +72,20 @@ func (s *scheduler) newRoutines(functions []llvm.Value) []*routine {
 		s.routines[r.standIn], routines = r, append(routines, r)
 	}
 	return routines
+}
+
+// defineRoot has a function of the old one's type call the routine.
+func (r *routine) defineRoot(root, old llvm.Value) {
+	root.SetCallConv(old.CallConv())
+	copyParamAttrs(root, old, len(r.params))
+	b := llvm.AtEnd(root.AddBlock("entry"))
+	call := b.Call(r.standIn, root.Params()...)
+	copyParamAttrs(call, old, len(r.params))
+	if r.result == 0 {
+		b.Return()
+	} else {
+		b.ReturnValue(call)
+	}
 }
 
 // routinesOf lists the routines that may run while a machine does.
@@ -196,6 +209,7 @@ func (r *routine) moveToFrame() {
 func (s *scheduler) pushFrame(m *machine, c cut) {
 	i32, r := llvm.Int(32), s.routines[c.call.Callee()]
 	size := llvm.Int32(int64(r.frameBytes))
+	c.call.SetCallee(r.overflow)
 	choice, push := llvm.SplitBefore(c.call, "choice"), m.fn.AddBlock("push")
 	b := llvm.AtEnd(choice)
 	room := b.Load(i32, m.room)
@@ -216,4 +230,23 @@ func (s *scheduler) pushFrame(m *machine, c cut) {
 		frame = b.Binary(llvm.Sub, b.Load(i32, m.room), size)
 		b.Store(b.Load(c.call.Type(), m.inFrame(b, frame, r, r.result)), c.result)
 	}
+}
+
+// mostYields is how often a lane yields in one call of an overflow before it gives up.
+const mostYields = 1 << 20
+
+// limitYields counts a lane's yields before an instruction. An overflow runs only the lanes that
+// have entered it, so one that waits there for another of its wavefront would wait for ever.
+func (s *scheduler) limitYields(m *machine, state, before llvm.Value) {
+	i32 := llvm.Int(32)
+	count := newSlot(m.fn, i32)
+	llvm.Before(m.fn.Entry().Terminator()).Store(llvm.Int32(0), count)
+	b := llvm.Before(before)
+	yields := b.Compare(llvm.Equal, b.Binary(llvm.And, b.Load(i32, state), llvm.Int32(int64(stopKinds)-1)), llvm.Int32(int64(yielding)))
+	total := b.Binary(llvm.Add, b.Load(i32, count), b.Cast(llvm.ZExt, yields, i32))
+	b.Store(total, count)
+	b = llvm.Before(ir.If(b.Compare(llvm.Equal, total, llvm.Int32(mostYields)), before))
+	// The emulator explains this trap. A GPU's handler may ignore it, and not the next.
+	b.Assembly("s_trap 14")
+	ir.CallNamed(b, s.module, "llvm.trap", llvm.Void())
 }

@@ -12,6 +12,7 @@ import (
 const (
 	// Immediates of s_trap, s_sendmsg and s_sendmsg_rtn.
 	trapDebug           = 3
+	trapDeepWait        = 14 // from the compiler's scheduling of lanes
 	messageDeallocVGPRs = 3
 	messageRealTime     = 0x83
 
@@ -30,6 +31,8 @@ const (
 	// realTimeNanoseconds is the period of the 100 MHz clock.
 	realTimeNanoseconds = 10
 )
+
+var errDeepWait = fmt.Errorf("%w: a thread waits for another in a recursion deeper than 8 KiB of frames, where the rest of its wavefront can't run", emu.ErrTrap)
 
 // idle says whether an instruction only paces the hardware.
 func idle(name string) bool {
@@ -66,6 +69,9 @@ func (c *compiler) control(in *gcn.Inst) func(*wave) {
 	case "s_trap":
 		if in.Imm == trapDebug {
 			return func(*wave) {} // ignored unless a debugger is attached
+		}
+		if in.Imm == trapDeepWait {
+			return func(w *wave) { w.fail(errDeepWait) }
 		}
 		return func(w *wave) { w.fail(emu.ErrTrap) }
 	case "s_sethalt":
