@@ -40,6 +40,9 @@ type Findings struct {
 // Directives respells the clauses that clang accepts and then ignores, in whole or in part.
 func Directives(text []byte) ([]byte, Findings, error) {
 	expanded, err := expandMetadirectives(text)
+	if err == nil && bytes.Contains(expanded, []byte("allocate")) {
+		expanded, err = amendAlignments(expanded)
+	}
 	if err != nil {
 		return nil, Findings{}, err
 	}
@@ -70,8 +73,9 @@ func Directives(text []byte) ([]byte, Findings, error) {
 // Concerns says whether Directives may find anything in a `#pragma omp` line that uses no macro.
 func Concerns(line []byte) bool {
 	_, found, err := Directives(line)
-	// What a metadirective or a scan needs depends on the lines around it.
-	return err != nil || found != Findings{} || bytes.Contains(line, []byte("metadirective")) || bytes.Contains(line, []byte("inscan"))
+	// What a metadirective, a scan or an alignment needs depends on the lines around it.
+	return err != nil || found != Findings{} || bytes.Contains(line, []byte("metadirective")) || bytes.Contains(line, []byte("inscan")) ||
+		bytes.Contains(line, []byte("allocate")) && bytes.Contains(line, []byte("align"))
 }
 
 // amend gives the directive's replacement, or nothing if it needs none.

@@ -111,3 +111,13 @@ func TestPragmaMacros(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAlignBeforeAllocators(t *testing.T) {
+	const directive, header = "# 3 \"a.c\"\n#pragma omp allocate(x) align(64)\n", "enum { omp_null_allocator };"
+	if _, _, err := Directives([]byte("{\n" + directive + "}" + header)); err == nil || !strings.HasPrefix(err.Error(), "a.c:3: ") {
+		t.Errorf("a local: got %v, want an error at its line", err)
+	}
+	if _, found, err := Directives([]byte(directive + header)); err != nil || found.Amended {
+		t.Errorf("a global: got %+v and %v, want no change", found, err)
+	}
+}
