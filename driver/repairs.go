@@ -24,7 +24,7 @@ func (c *compile) anyInput(s *plan.Scope, test func([]byte) bool) bool {
 }
 
 // reductionFailures are how clang's pass for a GPU ends on the reductions that it can't compile. For some
-// targets it refuses a length that is known only at run time, and for all it crashes on some sections.
+// targets it refuses a length that is known only at run time, and for all it crashes on some sections, and on a scan's array under -g.
 var reductionFailures = []string{"cannot generate code for reduction on", "PLEASE submit a bug report"}
 
 // arrayFailure is how it refuses every local array of variable length for NVPTX.
@@ -42,7 +42,7 @@ func (c *compile) startDevicePasses(s *plan.Scope, passes []*devicePass, seen vi
 		!c.anyInput(s, func(text []byte) bool { return scan.SelectsByDevice(text) || scan.NamesDeviceMacro(text) })
 	written := map[*devicePass][]string{}
 	for _, p := range passes {
-		if maySplit && reduces && p.Module.Target.IsGPU() {
+		if maySplit && (reduces || arrays) && p.Module.Target.IsGPU() {
 			p.tolerated = reductionFailures
 		}
 		if maySplit && (arrays || allocates) && p.Module.Target.IsGPU() {
