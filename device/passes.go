@@ -23,7 +23,7 @@ func frontEndPasses(host, kept bool) []pass.Pass {
 		compat.CapturedThis, compat.ConstantItems, compat.DeferredItems, compat.SimdSchedules, compat.FlangSections}
 	passes = append(passes, clausePasses()...)
 	if !kept {
-		passes = append(passes, compat.UnitChunks, compat.SpareOpenMPOpt)
+		passes = append(passes, compat.UnitChunks, compat.ParallelAccesses, compat.SpareOpenMPOpt)
 	}
 	return append(passes, compat.VariableOrder)
 }
@@ -48,6 +48,7 @@ func hostPasses() []pass.Pass {
 		compat.StridedUpdates,
 		compat.SimdSchedules,
 		compat.UnitChunks,
+		compat.ParallelAccesses,
 		compat.FlangSections,
 		compat.CapturedThis,
 		compat.ConstantItems,
@@ -130,6 +131,7 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			openmp.ShareInLeague,
 			compat.SimdSchedules,
 			compat.UnitChunks,
+			compat.ParallelAccesses,
 			openmp.WriteReductions,
 
 			// Lower it to calls of the device libraries.

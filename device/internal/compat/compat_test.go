@@ -22,7 +22,7 @@ func TestRepairs(t *testing.T) {
 
 func TestClauses(t *testing.T) {
 	passtest.Golden(t, compat.ConditionalLastprivates, compat.Scans, compat.ReducedGlobals, compat.TaskReductions, compat.DropTaskLengths,
-		compat.FalseGroups, compat.CheckSimdCopies, compat.LastprivateSchedules)
+		compat.FalseGroups, compat.CheckSimdCopies, compat.LastprivateSchedules, compat.ParallelAccesses)
 }
 
 func describeSource(_ *testing.T, u *pass.Unit) {

@@ -15,9 +15,19 @@ var repairedClauses = sync.OnceValue(func() *regexp.Regexp {
 
 var conditionalNowait = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bnowait[\s\\]*\(`) })
 
+// unorderedLoop is one whose iterations clang tells LLVM to be independent.
+var unorderedLoop = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`omp\s+(simd|(parallel|for|loop|taskloop|teams|distribute|master|masked)(.|\
+?
+)*(simd|dynamic|guided|runtime|auto|concurrent))`)
+})
+
 // NeedsRepair says whether a text may have a clause for which even clang's host code is wrong.
 func NeedsRepair(text []byte) bool {
 	if (hasWord(text, "lastprivate") || hasWord(text, "linear") || hasWord(text, "distribute")) && hasWord(text, "schedule") || hasWord(text, "metadirective") {
+		return true
+	}
+	if hasWord(text, "omp") && unorderedLoop().Match(text) {
 		return true
 	}
 	if hasWord(text, "nowait") && conditionalNowait().Match(text) {
