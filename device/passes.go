@@ -21,15 +21,20 @@ func frontEndPasses(host, kept bool) []pass.Pass {
 	}
 	passes := []pass.Pass{compat.RepeatedRegions, openmp.CapturedGlobals, openmp.ShareCaptures, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates,
 		compat.CapturedThis, compat.ConstantItems, compat.DeferredItems, compat.SimdSchedules, compat.FlangSections}
-	passes = append(passes, clausePasses()...)
+	passes = slices.Concat(passes, flangPasses(), clausePasses())
 	if !kept {
-		passes = append(passes, compat.UnitChunks, compat.ParallelAccesses, compat.SpareOpenMPOpt)
+		passes = append(passes, compat.UnitChunks, compat.ParallelAccesses, compat.FlangSerialRegions, compat.SpareOpenMPOpt)
 	}
 	return append(passes, compat.VariableOrder)
 }
 
 // offerPasses make the list of regions for a source's device passes, from the twin of its host pass.
 func offerPasses() []pass.Pass { return []pass.Pass{compat.RepeatedRegions, compat.OfferRegions} }
+
+// flangPasses repair what flang's host code tells the runtime of a construct's data.
+func flangPasses() []pass.Pass {
+	return []pass.Pass{compat.FlangDeviceAddresses, compat.FlangMappers, compat.FlangPrivates, compat.FlangPrivateTypes, compat.FlangVariables}
+}
 
 // clausePasses repair the clauses for which clang's code is wrong on the host as on a device.
 func clausePasses() []pass.Pass {
@@ -55,7 +60,7 @@ func hostPasses() []pass.Pass {
 		compat.DeferredItems,
 		openmp.CapturedGlobals,
 		openmp.ShareCaptures,
-	}, clausePasses(), []pass.Pass{split.AddHandles})
+	}, flangPasses(), clausePasses(), []pass.Pass{compat.FlangSerialRegions, split.AddHandles})
 }
 
 // countPasses add coverage counters to host IR.

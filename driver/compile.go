@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,6 +20,8 @@ type compile struct {
 	Input options.Input
 	// Source is the file to read, which is a copy for a stream. SourceName is what kernels are named after.
 	Source, SourceName string
+	// Amended, if set, is the copy of a Fortran source that flang reads in its place.
+	Amended string
 
 	// Compiler starts every command. It is clang, unless Flang is set.
 	Compiler []string
@@ -188,7 +191,7 @@ func (c *compile) sourceArgs() []string {
 	if c.Input.Type != "" {
 		args = append(args, "-x", c.Input.Type)
 	}
-	return append(args, c.Source)
+	return append(args, cmp.Or(c.Amended, c.Source))
 }
 
 func (c *compile) argv(flags ...[]string) []string {

@@ -132,8 +132,7 @@ func (c *compile) startHostPass(s *plan.Scope) (*hostPass, error) {
 	}
 	pass := writing(c.frontEnd("the host pass of "+c.Input.Path, flags, []string{"-o", c.rawHostIR()}), c.rawHostIR(), c.hostRule())
 	if c.Flang {
-		// flang goes on without the stride, and so would copy the elements between.
-		pass.Fatal = []string{"stride cannot be specified on an array section"}
+		pass.Fatal, pass.Notes = flangErrors, flangNotes
 	} else {
 		pass.Tolerated = codeGenerationFaults
 	}

@@ -128,6 +128,10 @@ func (u *unit) start(s *plan.Scope) error {
 		return nil
 	}
 
+	if err := c.amendFortran(s); err != nil {
+		return err
+	}
+
 	// The compiler writes the user's file itself only where it names other files after it.
 	if c.Object = u.output; u.output != "" && (!o.SideOutputs || u.output == "-") {
 		c.Object = c.ownObject()

@@ -20,6 +20,10 @@ func TestRepairs(t *testing.T) {
 		compat.FlangTemporaries, compat.FlangLoops, compat.StaticGuards, compat.ClassArguments, compat.LoopSteps, compat.SimdSchedules, compat.UnitChunks, compat.PrivateArguments, compat.VariableOrder)
 }
 
+func TestFlangHostCode(t *testing.T) {
+	passtest.Golden(t, compat.FlangDeviceAddresses, compat.FlangMappers, compat.FlangPrivates, compat.FlangPrivateTypes, compat.FlangVariables, compat.FlangSerialRegions)
+}
+
 func TestClauses(t *testing.T) {
 	passtest.Golden(t, compat.ConditionalLastprivates, compat.Scans, compat.ReducedGlobals, compat.TaskReductions, compat.DropTaskLengths,
 		compat.FalseGroups, compat.CheckSimdCopies, compat.LastprivateSchedules, compat.ParallelAccesses)

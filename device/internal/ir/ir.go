@@ -298,3 +298,10 @@ func AddStructor(m llvm.Module, list string, priority int64, fn llvm.Value) {
 	global.SetInitializer(content)
 	global.SetLinkage(llvm.Appending)
 }
+
+// IsFromFlang says whether flang wrote any of a module.
+func IsFromFlang(m llvm.Module) bool {
+	return slices.ContainsFunc(m.NamedMetadata("llvm.ident"), func(ident llvm.Value) bool {
+		return slices.ContainsFunc(ident.NodeOperands(), func(text llvm.Value) bool { return strings.Contains(text.NodeText(), "flang") })
+	})
+}

@@ -112,6 +112,10 @@ func CompareSignatures(fallback, kernel llvm.Value) string {
 		return ""
 	}
 	passed, taken := fallback.ValueType().Params(), kernel.ValueType().Params()
+	// flang's host function first takes the values that the host has worked out, such as a loop's bounds. A kernel finds those itself.
+	for len(passed) > 0 && passed[0].Kind() == llvm.IntKind && IsFromFlang(fallback.Module()) {
+		passed = passed[1:]
+	}
 	// Since LLVM 18, a kernel starts with a pointer to its launch's environment.
 	extra := len(taken) - len(passed)
 	if extra != 1 {

@@ -52,6 +52,8 @@ type Action struct {
 	Muted string
 	// Fatal lists diagnostics that make it fail, even with status 0.
 	Fatal []string
+	// Notes are added to its failure.
+	Notes []Note
 	// ResponseFile says that the program reads its arguments from @file.
 	ResponseFile bool
 	// InheritStdin gives the program the build's own input.
@@ -60,6 +62,9 @@ type Action struct {
 	// Cache, if set, lets the result be cached.
 	Cache *Caching
 }
+
+// A Note tells the user what to do about a program's diagnostic.
+type Note struct{ Diagnostic, Text string }
 
 // A Step is one of offcc's own tools. Its fields are its arguments, and it must use no others.
 type Step interface{ Run(*Scope) error }

@@ -76,11 +76,19 @@ func (x *Executor) runProgram(ctx context.Context, a *Action) (printed []byte, e
 	printed = append(output.Bytes(), withoutLines(diagnostics.Bytes(), a.Muted)...)
 	wasPrinted := func(text string) bool { return bytes.Contains(printed, []byte(text)) }
 	_, exited := errors.AsType[*exec.ExitError](err)
+	withNotes := func(failure error) error {
+		for _, note := range a.Notes {
+			if wasPrinted(note.Diagnostic) {
+				failure = fmt.Errorf("%w\nnote: %s", failure, note.Text)
+			}
+		}
+		return failure
+	}
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err == nil && slices.ContainsFunc(a.Fatal, wasPrinted):
-		return printed, &ExitError{Action: a.Name, Program: argv[0], State: cmd.ProcessState, Explained: true}
+		return printed, withNotes(&ExitError{Action: a.Name, Program: argv[0], State: cmd.ProcessState, Explained: true})
 	case err == nil:
 		return printed, nil
 	case !exited:
@@ -91,7 +99,8 @@ func (x *Executor) runProgram(ctx context.Context, a *Action) (printed []byte, e
 		}
 		return nil, nil
 	}
-	return x.explain(a.Name, cmd, printed)
+	printed, err = x.explain(a.Name, cmd, printed)
+	return printed, withNotes(err)
 }
 
 // withoutLines drops the lines that hold a text, unless that is empty.

@@ -36,6 +36,10 @@ const (
 	// Expanded is the shim's own flag, for an item whose mapper has been run.
 	// The mapper's components follow it, and do the mapping.
 	Expanded Type = 1 << 40
+	// Snapshot items make up a Fortran variable that a region privatises, and offcc's compiler marks them.
+	// The Name of one that is also Typed is the address of flang's description of its derived type.
+	Snapshot Type = 1 << 41
+	Typed    Type = 1 << 42
 	// Strided items of an update have Size dimensions, described at Begin.
 	Strided Type = 1 << 44
 )

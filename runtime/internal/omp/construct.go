@@ -122,6 +122,10 @@ func (r *Runtime) request(t *Target) request {
 }
 
 func (c *construct) run(kernel *core.Kernel, wish *request, items []mapping.Item) error {
+	snapshots, err := takeSnapshots(&c.queue, items)
+	if err != nil {
+		return err
+	}
 	if err := c.directive.EnterRegion(items); err != nil {
 		return err
 	}
@@ -149,6 +153,9 @@ func (c *construct) run(kernel *core.Kernel, wish *request, items []mapping.Item
 		return err
 	}
 	if err := c.privates.destroy(&c.queue); err != nil {
+		return err
+	}
+	if err := snapshots.release(); err != nil {
 		return err
 	}
 	return c.directive.ExitRegion(items)

@@ -1,0 +1,66 @@
+package compat
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/internal/ir/llvm"
+)
+
+const mapperPrefix = ".omp_mapper."
+
+// FlangMappers maps an array of a derived type as one block, if the type has no pointers and the program
+// gave it no mapper. flang writes a mapper even so, which lists each component of each element.
+var FlangMappers = pass.Pass{Name: "flang-flat-types", Run: func(u *pass.Unit) error {
+	if !ir.IsFromFlang(u.Module) {
+		return nil
+	}
+	for _, fn := range ir.Definitions(u.Module) {
+		if !isNeedlessMapper(fn) {
+			continue
+		}
+		for _, store := range fn.Users() {
+			if store.Opcode() == llvm.Store {
+				store.SetOperand(0, llvm.Null(ir.Ptr()))
+			}
+		}
+	}
+	return nil
+}}
+
+func isNeedlessMapper(fn llvm.Value) bool {
+	if !strings.HasPrefix(fn.Name(), mapperPrefix) || fn.IsDeclaration() {
+		return false
+	}
+	steps := ir.Select(fn, llvm.GEP)
+	if len(steps) == 0 || holdsPointer(steps[0].IndexedType()) {
+		return false
+	}
+	// Each component's flags are added to its parent's place in the list. Only flang's own mappers have implicit ones.
+	const whole = mapImplicit | mapTo | mapFrom
+	components := 0
+	for _, sum := range ir.Select(fn, llvm.Add) {
+		if flags, _ := sum.Operand(0).Int(); sum.Operand(1).Opcode() == llvm.Shl && flags&^mapParam != 0 {
+			if components++; flags&whole != whole {
+				return false
+			}
+		}
+	}
+	return components > 0 && !slices.ContainsFunc(ir.Select(fn, llvm.Call), func(call llvm.Value) bool {
+		return strings.HasPrefix(call.CalleeName(), mapperPrefix) && !isNeedlessMapper(call.Callee())
+	})
+}
+
+func holdsPointer(t llvm.Type) bool {
+	if t.Kind() == llvm.ArrayKind {
+		return holdsPointer(t.Element())
+	}
+	for i := 0; t.Kind() == llvm.StructKind && i < t.Fields(); i++ {
+		if holdsPointer(t.Field(i)) {
+			return true
+		}
+	}
+	return t.Kind() == llvm.PointerKind
+}

@@ -1,0 +1,97 @@
+package compat
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/internal/ir/llvm"
+)
+
+// FlangPrivates marks the items from which a kernel makes the private copies of a target construct.
+//
+// flang maps each original. So a kernel would start from the device's value of a variable that is mapped
+// already, and would look for allocatable components in the host's memory. The runtime gives a marked item
+// a fresh copy, components included. Such items have neither a name nor the implicit flag.
+var FlangPrivates = pass.Pass{Name: "flang-target-privates", Run: func(u *pass.Unit) error {
+	m := u.Module
+	if !ir.IsFromFlang(m) {
+		return nil
+	}
+	const regionArg, recordArg, flagsField, namesField = 4, 5, 32, 40
+	for _, call := range ir.Calls(m, "__tgt_target_kernel", "__tgt_target_kernel_nowait") {
+		kernel := m.Function(strings.TrimSuffix(strings.TrimPrefix(call.Operand(regionArg).Name(), "."), ".region_id"))
+		if kernel == 0 || len(privateCopies(kernel)) == 0 {
+			continue
+		}
+		record := ir.Base(call.Operand(recordArg))
+		stores := storesInto(m, record)
+		flags, names := stores[element{record, flagsField}], stores[element{record, namesField}]
+		if flags != 0 && names != 0 && isMapTypes(flags.Operand(0)) && names.Operand(0).Kind() == llvm.GlobalKind {
+			markPrivates(kernel, flags.Operand(0), names.Operand(0))
+		}
+	}
+	return nil
+}}
+
+func markPrivates(kernel, flags, namesGlobal llvm.Value) {
+	// The other parameters are values that the host has worked out, such as a loop's bounds.
+	types, params := mapTypesIn(flags), slices.DeleteFunc(kernel.Params(), func(v llvm.Value) bool { return !ir.IsPointer(v) })
+	names := make([]llvm.Value, len(types))
+	for i := range names {
+		names[i] = namesGlobal.Initializer().Element(i)
+	}
+	for head, t := range types {
+		if t&mapParam == 0 || len(params) == 0 {
+			continue
+		}
+		param, group := params[0], []int{head}
+		params = params[1:]
+		for i, member := range types {
+			if member>>mapParentShift == int64(head)+1 {
+				group = append(group, i)
+			}
+		}
+		if slices.ContainsFunc(group, func(i int) bool { return types[i]&(mapImplicit|mapLiteral|mapSnapshot) != 0 || !isUnnamed(names[i]) }) {
+			continue
+		}
+		for _, i := range group {
+			setElement(flags, i, types[i]|mapSnapshot)
+		}
+		if description := typeDescription(param); len(group) == 1 && description != 0 {
+			names[head] = description
+			setElement(flags, head, t|mapSnapshot|mapTyped)
+		}
+	}
+	namesGlobal.SetInitializer(llvm.ConstArray(ir.Ptr(), names...))
+}
+
+// isUnnamed reads an item's ";file;name;line;column;;".
+func isUnnamed(name llvm.Value) bool {
+	if name.Kind() != llvm.GlobalKind {
+		return false
+	}
+	text, _ := name.Initializer().Bytes()
+	parts := strings.Split(text, ";")
+	return len(parts) > 6 && parts[len(parts)-5] == "unknown"
+}
+
+// typeDescription finds the derived type of a variable, in a descriptor that is made for it. It gives 0 for none.
+func typeDescription(variable llvm.Value) llvm.Value {
+	isDescription := func(v llvm.Value) bool { return v.Kind() == llvm.GlobalKind && strings.Contains(v.Name(), "XdtX") }
+	for _, made := range variable.Users() {
+		if made.Opcode() != llvm.InsertValue || !isDescriptor(made.Type()) {
+			continue
+		}
+		for ; made.Opcode() == llvm.InsertValue; made = made.Operand(0) {
+			if isDescription(made.Operand(1)) {
+				return made.Operand(1)
+			}
+		}
+		if i := slices.IndexFunc(made.Operands(), isDescription); made.IsConstant() && i >= 0 {
+			return made.Operand(i)
+		}
+	}
+	return 0
+}

@@ -1,0 +1,29 @@
+package compat
+
+import (
+	"slices"
+
+	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/internal/ir/llvm"
+)
+
+// FlangSerialRegions runs a host's `distribute parallel do` whose `if` clause is false in a team of one thread.
+// libomp would serialise the region, and then fail an assertion when the loop asks for its team's share.
+var FlangSerialRegions = pass.Pass{Name: "flang-serial-regions", Run: func(u *pass.Unit) error {
+	m := u.Module
+	const bodyArg, conditionArg = 2, 3
+	for _, call := range ir.Calls(m, "__kmpc_fork_call_if") {
+		condition, body := call.Operand(conditionArg), call.Operand(bodyArg)
+		if condition.IsInt(1) || body.Kind() != llvm.FunctionKind || !slices.ContainsFunc(ir.Select(body, llvm.Call), func(inner llvm.Value) bool {
+			return ir.HasPrefix(inner.CalleeName(), "__kmpc_dist_")
+		}) {
+			continue
+		}
+		b := llvm.Before(ir.If(llvm.Before(call).Compare(llvm.Equal, condition, llvm.Null(condition.Type())), call))
+		thread := ir.CallNamed(b, m, "__kmpc_global_thread_num", llvm.Int(32), call.Operand(0))
+		ir.CallNamed(b, m, "__kmpc_push_num_threads", llvm.Void(), call.Operand(0), thread, llvm.Int32(1))
+		call.SetOperand(conditionArg, llvm.ConstInt(condition.Type(), 1))
+	}
+	return nil
+}}
