@@ -243,8 +243,12 @@ func (c *compile) startBackEnd(s *plan.Scope, hostIR, containers, output string)
 	}
 	inputs := []string{hostIR}
 	var flags []string
+	if !c.Flang {
+		// A repair may have left a simd loop scalar, which is no fault of the user's.
+		flags = []string{"-Wno-pass-failed"}
+	}
 	if containers != "" {
-		inputs, flags = append(inputs, containers), frontEndFlag(c.Flang, "-fembed-offload-object="+containers)
+		inputs, flags = append(inputs, containers), append(flags, frontEndFlag(c.Flang, "-fembed-offload-object="+containers)...)
 	}
 	if c.EmitLLVM {
 		flags = append(flags, c.unoptimised()...)

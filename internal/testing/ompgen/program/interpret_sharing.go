@@ -210,7 +210,7 @@ func (s strand) divide(c *Construct, leaves Leaves) {
 	first := leaves & -leaves
 	worksharing := first == Distribute || first == For || first == Sections
 	if !worksharing || s.member() == 0 {
-		s.units(c, leaves, worksharing && s.where != alone && s.path[len(s.path)-1].region.size > 1)
+		s.units(c, leaves, worksharing && s.where != alone && (s.where == inParallel || s.path[len(s.path)-1].region.size > 1))
 	}
 	if (first == For || first == Sections) && !c.Nowait {
 		s.barrier()
