@@ -2,6 +2,7 @@ package compat
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/pass"
@@ -23,7 +24,7 @@ var ParallelAccesses = pass.Pass{Name: "doubt-parallel-accesses", Run: func(u *p
 			graph = ir.NewGraph(u.Module, "")
 		}
 		// Inlining passes the promise on to a callee's accesses.
-		if slices.ContainsFunc(graph.Node(fn).Reach(), func(n *ir.Node) bool { return slices.ContainsFunc(n.Allocas, mayStayInMemory) }) {
+		if slices.ContainsFunc(graph.Node(fn).Reach(), hasPrivateMemory) {
 			for _, inst := range promised {
 				inst.Untag(group)
 			}
@@ -31,6 +32,13 @@ var ParallelAccesses = pass.Pass{Name: "doubt-parallel-accesses", Run: func(u *p
 	}
 	return nil
 }}
+
+// hasPrivateMemory counts the copies that the runtime gives out. A dynamic loop may use any memory of its thread's own.
+func hasPrivateMemory(n *ir.Node) bool {
+	return slices.ContainsFunc(n.Allocas, mayStayInMemory) || slices.ContainsFunc(n.LibraryCalls, func(call llvm.Value) bool {
+		return ir.IsRuntimeCall(call) && ir.IsPointer(call) || strings.HasPrefix(call.CalleeName(), "__kmpc_dispatch_next")
+	})
+}
 
 // mayStayInMemory is false for a local that only the runtime may see in memory: its bounds, and its lists of variables.
 func mayStayInMemory(alloca llvm.Value) bool {

@@ -21,6 +21,20 @@ define void @caller(i64 %i) {
   ret void
 }
 
+define void @task() {
+  %copy = call ptr @__kmpc_task_reduction_get_th_data()
+  store i32 1, ptr %copy, !llvm.access.group !0
+  ret void
+}
+
+define void @dynamic(ptr %own) {
+  %more = call i32 @__kmpc_dispatch_next_4()
+  store i32 1, ptr %own, !llvm.access.group !0
+  ret void
+}
+
+declare ptr @__kmpc_task_reduction_get_th_data()
+declare i32 @__kmpc_dispatch_next_4()
 declare void @__kmpc_reduce(ptr)
 
 !0 = distinct !{}
