@@ -25,6 +25,7 @@ var flangNotes = []plan.Note{
 	{Diagnostic: "Unhandled clause depend", Text: unseen},
 	{Diagnostic: "PRIVATE in TARGET construct", Text: unseen},
 	{Diagnostic: "stride cannot be specified", Text: "only `target update` may have a stride, in a directive of the source itself: map the whole range"},
+	{Diagnostic: "could not retrieve symbol address", Text: "if a `target update` names a common block, list its variables instead"},
 	{Diagnostic: "zero sized array section", Text: "flang would map the whole array: leave the item out"},
 }
 

@@ -21,7 +21,8 @@ func TestRepairs(t *testing.T) {
 }
 
 func TestFlangHostCode(t *testing.T) {
-	passtest.Golden(t, compat.FlangDeviceAddresses, compat.FlangMappers, compat.FlangPrivates, compat.FlangPrivateTypes, compat.FlangVariables, compat.FlangSerialRegions)
+	passtest.Golden(t, compat.FlangDeviceAddresses, compat.FlangMappers, compat.FlangPrivates, compat.FlangPrivateTypes,
+		compat.FlangDescribedItems, compat.FlangVariables, compat.FlangSerialRegions)
 }
 
 func TestClauses(t *testing.T) {

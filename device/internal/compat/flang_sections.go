@@ -181,6 +181,10 @@ func (item mapItem) repair(address llvm.Value) bool {
 	}
 	descriptor := descriptorOf(base, address.Function(), len(subscripts))
 	if descriptor == 0 {
+		if length := textLength(base, len(subscripts)); length > 0 && !isWrong {
+			b := llvm.Before(address)
+			ir.Replace(address, b.GEP(llvm.Array(llvm.Int(8), length), base, address.Operand(1)))
+		}
 		return !isWrong
 	}
 
@@ -203,6 +207,26 @@ func (item mapItem) repair(address llvm.Value) bool {
 	}
 	ir.Replace(address, b.GEP(llvm.Int(8), base, bytes))
 	return true
+}
+
+// textLength gives the length of the strings of a variable that is a whole array of fixed shape, or else 0.
+func textLength(variable llvm.Value, rank int) uint64 {
+	var t llvm.Type
+	switch {
+	case variable.Kind() == llvm.GlobalKind:
+		t = variable.ValueType()
+	case ir.IsOneLocal(variable):
+		t = variable.AllocatedType()
+	default:
+		return 0
+	}
+	for ; rank > 0 && t.Kind() == llvm.ArrayKind; rank-- {
+		t = t.Element()
+	}
+	if t.Kind() != llvm.ArrayKind || t.Element() != llvm.Int(8) {
+		return 0
+	}
+	return uint64(t.Len())
 }
 
 // descriptorOf finds the descriptor that an array's address was read from, or else the one made where the array is declared.

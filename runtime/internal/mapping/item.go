@@ -40,6 +40,9 @@ const (
 	// The Name of one that is also Typed is the address of flang's description of its derived type.
 	Snapshot Type = 1 << 41
 	Typed    Type = 1 << 42
+	// Described items may be the data of a Fortran descriptor, and offcc's compiler marks them. The descriptor
+	// starts at the item before if the item is a member, and else at Base.
+	Described Type = 1 << 43
 	// Strided items of an update have Size dimensions, described at Begin.
 	Strided Type = 1 << 44
 )
@@ -65,6 +68,9 @@ func (t Type) Has(flags Type) bool { return t&flags != 0 }
 // Place gives the kernel's parameter for an item that is not a KernelParam, or -1. clang makes one
 // for a `link` variable that a clause names, and offcc's compiler puts its number among the flags.
 func (t Type) Place() int { return int(t&placed>>24) - 1 }
+
+// IsMember says whether an item is part of an earlier one.
+func (t Type) IsMember() bool { return t>>48 != 0 }
 
 const placed Type = 0xffff << 24
 

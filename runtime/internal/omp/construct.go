@@ -59,12 +59,14 @@ func (r *Runtime) Data(op DataOp, location hostmem.Location, number DeviceNumber
 	c := r.beginConstruct(d, location)
 	switch op {
 	case EnterData:
-		err = c.directive.Enter(items)
+		all := c.withRuns(items, true)
+		err = c.directive.Enter(all)
+		copy(items, all)
 	case ExitData:
-		err = c.directive.Exit(items)
+		err = c.directive.Exit(c.withRuns(items, false))
 	case UpdateData:
 		if items, err = expandStrided(items); err == nil {
-			err = c.directive.Update(items)
+			err = c.directive.Update(c.withRuns(items, false))
 		}
 	}
 	return true, locate(r.endConstruct(c, err), location, "")
@@ -126,6 +128,7 @@ func (c *construct) run(kernel *core.Kernel, wish *request, items []mapping.Item
 	if err != nil {
 		return err
 	}
+	items = c.withRuns(items, true)
 	if err := c.directive.EnterRegion(items); err != nil {
 		return err
 	}

@@ -12,13 +12,14 @@ import (
 type descriptor struct {
 	base                      hostmem.Addr
 	elementBytes              uint64
-	_                         int32
+	version                   int32
 	rank, _, attribute, flags uint8
 }
 
 const (
-	pointerAttribute = 1
-	hasAddendum      = 1
+	descriptorVersion = 20240719
+	pointerAttribute  = 1
+	hasAddendum       = 1
 )
 
 // bounds has its stride in bytes.
@@ -29,6 +30,25 @@ func (d *descriptor) end() hostmem.Addr {
 }
 
 func (d *descriptor) dimensions() []bounds { return hostmem.Slice[bounds](d.end(), uint64(d.rank)) }
+
+// span gives the range from the lowest element to the end of the highest, which is empty if there are none.
+func (d *descriptor) span() (begin, end hostmem.Addr) {
+	if d.base == 0 {
+		return 0, 0
+	}
+	begin, end = d.base, d.base+hostmem.Addr(d.elementBytes)
+	for _, dim := range d.dimensions() {
+		switch reach := hostmem.Addr((dim.extent - 1) * dim.stride); {
+		case dim.extent <= 0:
+			return 0, 0
+		case dim.stride < 0:
+			begin += reach
+		default:
+			end += reach
+		}
+	}
+	return begin, end
+}
 
 // derivedType is nil for an intrinsic type.
 func (d *descriptor) derivedType() *derivedType {

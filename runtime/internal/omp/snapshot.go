@@ -67,19 +67,9 @@ func (s *snapshots) release() error {
 // addData lists the elements of the descriptor at an address, with any gaps between them.
 func (s *snapshots) addData(at hostmem.Addr) {
 	d := hostmem.At[descriptor](at)
-	if d.base == 0 {
+	begin, end := d.span()
+	if begin == end {
 		return
-	}
-	begin, end := d.base, d.base+hostmem.Addr(d.elementBytes)
-	for _, dim := range d.dimensions() {
-		switch reach := hostmem.Addr((dim.extent - 1) * dim.stride); {
-		case dim.extent <= 0:
-			return
-		case dim.stride < 0:
-			begin += reach
-		default:
-			end += reach
-		}
 	}
 	s.items = append(s.items, mapping.Item{Base: at, Begin: begin, Size: uint64(end - begin), Type: mapping.To | mapping.PointerAndObject})
 	if t := d.derivedType(); t != nil && !t.needsNoDestruction {
