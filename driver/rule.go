@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/offcc/offcc/driver/internal/depfile"
+	"github.com/offcc/offcc/driver/internal/fortran"
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/internal/system/files"
@@ -80,8 +81,11 @@ func readRules(paths, omit []string, rules ...string) ([]string, error) {
 }
 
 func (c *compile) startInputList(s *plan.Scope, rules ...string) {
-	s.Start(&plan.Action{Name: "the list of the inputs of " + c.Input.Path, Step: &listInputs{Source: c.Source, Rules: rules, Own: c.Folder, Output: c.inputList()},
-		After: rules, Outputs: []string{c.inputList()}})
+	step := &listInputs{Source: c.Source, Rules: rules, Own: c.Folder, Output: c.inputList()}
+	if c.Input.Language == options.Fortran {
+		step.Fortran, step.IncludeDirs, step.ModuleDir = true, c.IncludeDirs, c.ModuleDir
+	}
+	s.Start(&plan.Action{Name: "the list of the inputs of " + c.Input.Path, Step: step, After: rules, Outputs: []string{c.inputList()}})
 }
 
 // listInputs writes the source and the rules' prerequisites, each before a NUL.
@@ -91,12 +95,19 @@ type listInputs struct {
 	// Own is a folder of intermediate files, which are no inputs.
 	Own    string
 	Output string
+	// Fortran says that the source's text is searched too, for files in these folders.
+	Fortran     bool
+	IncludeDirs []string
+	ModuleDir   string
 }
 
 func (step *listInputs) Run(*plan.Scope) error {
 	paths, err := readRules([]string{step.Source}, nil, step.Rules...)
 	if err != nil {
 		return err
+	}
+	if step.Fortran {
+		paths = append(paths, fortran.Inputs(step.Source, step.IncludeDirs, step.ModuleDir)...)
 	}
 	paths = slices.DeleteFunc(paths, func(path string) bool { return strings.HasPrefix(path, step.Own+"/") })
 	return writeTemporary(step.Output, []byte(strings.Join(paths, "\x00")+"\x00"))

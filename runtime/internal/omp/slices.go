@@ -51,7 +51,8 @@ func (c *construct) withRuns(items []mapping.Item, entering bool) []mapping.Item
 
 // descriptorWithGaps gives the descriptor that starts at a pointer, if data is all its elements and they are not contiguous.
 func descriptorWithGaps(pointer hostmem.Addr, data *mapping.Item) *descriptor {
-	if data.Size == 0 || data.Begin == 0 || data.Type.Has(mapping.Expanded) || pointer == 0 || pointer.Load() != data.Begin {
+	const nullPageEnd = 4096
+	if data.Size == 0 || data.Begin == 0 || data.Type.Has(mapping.Expanded) || pointer < nullPageEnd || pointer.Load() != data.Begin {
 		return nil
 	}
 	d := hostmem.At[descriptor](pointer)
