@@ -96,9 +96,10 @@ func readDirective(line string) (d directive, ok bool) {
 func closingOf(text string) int {
 	depth := 0
 	for i := 1; i < len(text); i++ {
-		if text[i] == '(' {
+		switch text[i] {
+		case '(':
 			depth++
-		} else if text[i] == ')' {
+		case ')':
 			if depth--; depth < 0 {
 				return i
 			}

@@ -112,7 +112,7 @@ func (e *expansion) rewriteMetadirective(i int, m metadirective) (r rewrite, err
 		}
 		return rewrite{m.pragma() + e.copy(i+1, r.last), r.last, true}, nil
 	}
-	mayBranch := e.list[i+1:r.last+1].mayBeCopied() && !(inRegion && m.hasVariant("teams")) &&
+	mayBranch := e.list[i+1:r.last+1].mayBeCopied() && (!inRegion || !m.hasVariant("teams")) &&
 		!m.hasVariant("declare", "begin", "threadprivate", "allocate", "requires", "assumes", "error", "scan", "section") &&
 		(e.directiveAt(i-1).isNothing() || !m.hasVariant("tile", "unroll", "stripe", "reverse", "interchange", "fuse"))
 	switch dynamic := m.hasSelector(selector.isDynamic); {

@@ -77,7 +77,7 @@ func (m metadirective) pragma() string {
 			variant = "nothing"
 		}
 		if c.selector != nil {
-			text += " when(" + c.selector.String() + ": " + variant + ")"
+			text += " when(" + c.String() + ": " + variant + ")"
 		} else {
 			text += " default(" + variant + ")"
 		}

@@ -31,7 +31,7 @@ func (d directive) hasScanBuffer() bool {
 
 // rankSymbol is in the probe's IR if a directive's variable has more than some dimensions.
 func (d directive) rankSymbol(variable tokens, rank int) string {
-	return fmt.Sprintf("__offcc_rank_%08x_%d_", crc32.ChecksumIEEE([]byte(d.place.String()+variable.String())), rank)
+	return fmt.Sprintf("__offcc_rank_%08x_%d_", crc32.ChecksumIEEE([]byte(d.String()+variable.String())), rank)
 }
 
 // rewriteDirectives puts the results of respell, where they are not empty, in the place of the directives.

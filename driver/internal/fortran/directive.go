@@ -76,9 +76,10 @@ func squeezed(text string) string { return strings.ToLower(strings.Join(strings.
 func closing(text string, open int) int {
 	depth := 0
 	for i := open; i < len(text); i++ {
-		if text[i] == '(' {
+		switch text[i] {
+		case '(':
 			depth++
-		} else if text[i] == ')' {
+		case ')':
 			if depth--; depth == 0 {
 				return i
 			}

@@ -17,9 +17,7 @@ var conditionalNowait = sync.OnceValue(func() *regexp.Regexp { return regexp.Mus
 
 // unorderedLoop is one whose iterations clang tells LLVM to be independent.
 var unorderedLoop = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`omp\s+(simd|(parallel|for|loop|taskloop|teams|distribute|master|masked)(.|\
-?
-)*(simd|dynamic|guided|runtime|auto|concurrent))`)
+	return regexp.MustCompile(`\bomp\s+(simd|loop|(parallel|for|taskloop|teams|distribute|master|masked)\b(\\\r?\n|.)*\b(simd|loop|dynamic|guided|runtime|auto|concurrent))\b`)
 })
 
 // NeedsRepair says whether a text may have a clause for which even clang's host code is wrong.
