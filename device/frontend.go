@@ -13,6 +13,7 @@ import (
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/openmp"
 	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/device/internal/split"
 	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
@@ -35,6 +36,8 @@ type Rename struct {
 	Text bool `json:",omitempty"`
 	// ForSplit says that a device's code will be derived from the output.
 	ForSplit bool `json:",omitempty"`
+	// Derived says that the output is host code for kernels that are all derived from the same input.
+	Derived bool `json:",omitempty"`
 }
 
 // A SourceFile has its device and inode numbers cut to 32 bits, as in a kernel's name.
@@ -77,7 +80,11 @@ func (job *Rename) do(o PassOptions, warnings io.Writer) error {
 		}
 	}
 	*pass.State[openmp.Compile](u) = job.compile()
-	err = pass.Run(u, frontEndPasses(job.Host == job.Input, job.Text || job.ForSplit), o.forRun())
+	passes := frontEndPasses(job.Host == job.Input, job.Text || job.ForSplit)
+	if job.Derived {
+		passes = append(passes, split.PassHostValues)
+	}
+	err = pass.Run(u, passes, o.forRun())
 	for _, warning := range source.Warnings {
 		_, _ = fmt.Fprintf(warnings, "offcc: warning: %s\n", strings.ReplaceAll(warning, "\n", "\noffcc: "))
 	}

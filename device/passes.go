@@ -60,7 +60,7 @@ func hostPasses() []pass.Pass {
 		compat.DeferredItems,
 		openmp.CapturedGlobals,
 		openmp.ShareCaptures,
-	}, flangPasses(), clausePasses(), []pass.Pass{compat.FlangSerialRegions, split.AddHandles})
+	}, flangPasses(), clausePasses(), []pass.Pass{compat.FlangSerialRegions, split.PassHostValues, split.AddHandles})
 }
 
 // countPasses add coverage counters to host IR.
@@ -68,7 +68,7 @@ func countPasses() []pass.Pass { return []pass.Pass{instrument.CountHostLines} }
 
 // splitPasses make one target's device IR from an IR file. named is as Split.Named.
 func splitPasses(named bool) []pass.Pass {
-	reading := []pass.Pass{split.CheckKernels, compat.ChooseOwnKernels, split.TakeDeviceIR, compat.OwnKernels}
+	reading := []pass.Pass{split.CheckKernels, compat.ChooseOwnKernels, split.TakeDeviceIR, compat.OwnKernels, compat.FlangVariables}
 	if named {
 		reading = []pass.Pass{split.CheckKernels, split.TakeDeviceIR}
 	}
@@ -76,10 +76,15 @@ func splitPasses(named bool) []pass.Pass {
 		compat.DropTaskLengths,
 
 		// With none to take, derive it from the host's code.
+		split.FlattenForks,
+		split.AdoptRegions,
+		split.JoinLeagueReductions,
+		split.DealLoops,
 		openmp.CapturedGlobals,
 		openmp.ShareCaptures,
 		split.KeepConstructors,
 		split.MakeKernels,
+		split.LimitThreads,
 		split.ExportVariables,
 		split.AnswerAsDevice,
 		split.RefuseHostVariants,

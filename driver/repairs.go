@@ -84,11 +84,16 @@ func (p *devicePass) splitUnless(path string, sources []device.SourceFile) (bool
 	} else if err != nil {
 		return false, err
 	}
-	target := p.Module.Target
-	named := p.temp(target, "-host.bc")
-	p.s.Start(p.naming(target.String(), &device.Rename{Input: p.rawHostIR(), Output: named, Files: sources, ForSplit: true}))
-	split := &device.Split{Input: named, Output: p.Module.Path, Target: target, Named: true, Text: p.emitsDeviceText()}
-	p.s.Start(p.workerFor(target.String()).action(
-		fmt.Sprintf("the split of %s for %s", p.Input.Path, target), task{Job: device.Job{Split: split}}, []string{named}, split.Output))
+	p.deriveModules(p.s, []module{p.Module}, p.temp(p.Module.Target, "-host.bc"), sources)
 	return true, nil
+}
+
+// deriveModules splits modules from the host's IR, by way of the file named.
+func (c *compile) deriveModules(s *plan.Scope, modules []module, named string, sources []device.SourceFile) {
+	s.Start(c.naming(modules[0].Target.String(), &device.Rename{Input: c.rawHostIR(), Output: named, Files: sources, ForSplit: true}))
+	for _, m := range modules {
+		split := &device.Split{Input: named, Output: m.Path, Target: m.Target, Named: true, Text: c.emitsDeviceText()}
+		s.Start(c.workerFor(m.Target.String()).action(
+			fmt.Sprintf("the split of %s for %s", c.Input.Path, m.Target), task{Job: device.Job{Split: split}}, []string{named}, split.Output))
+	}
 }

@@ -22,6 +22,7 @@ import (
 //	host pass -+- name kernels - host back end --+- object
 //	           +- device pass - name kernels ----+
 //
+// Fortran's device code is split from the host pass's IR instead, as fortran_split.go says.
 // amend.go and offers.go add steps after the host pass, for the sources that need them.
 //
 // One that shows no sign of offload is compiled in one step, as clang would, and
@@ -47,7 +48,11 @@ func (c *compile) planSource(s *plan.Scope) error {
 	}
 	// clang plans the device passes while the host's runs.
 	var passes []*devicePass
+	derived := c.derivesDevices()
 	for _, d := range c.devices() {
+		if derived {
+			break
+		}
 		pass, err := c.newDevicePass(s, d, c.temp(d.Module.Target, "-raw.bc"))
 		if err != nil {
 			return err
@@ -76,7 +81,7 @@ func (c *compile) planSource(s *plan.Scope) error {
 	if onlyRepairs {
 		passes, modules = nil, nil
 	}
-	if c.keepsVariants(s) {
+	if !derived && c.keepsVariants(s) {
 		if passes, modules, err = c.planAllDevices(s); err != nil {
 			return err
 		}
@@ -93,11 +98,14 @@ func (c *compile) planSource(s *plan.Scope) error {
 	}
 	if !c.DeviceOnly {
 		if c.Flang || unknown || device.NeedsRename(hostIR) || c.anyInput(s, scan.NeedsRepair) {
-			s.Start(c.naming(hostSide, &device.Rename{Input: c.rawHostIR(), Output: named, Files: sources}))
+			s.Start(c.naming(hostSide, &device.Rename{Input: c.rawHostIR(), Output: named, Files: sources, Derived: derived && len(modules) > 0}))
 		} else {
 			startCopy(s, c.rawHostIR(), named)
 		}
 		c.startBareObject(s, named, modules)
+	}
+	if derived && len(modules) > 0 {
+		c.deriveModules(s, modules, c.Stem+"-split.bc", sources)
 	}
 	var seen view
 	if len(passes) > 0 && !unknown {

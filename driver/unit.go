@@ -82,7 +82,8 @@ func (b *build) newUnit(in *options.Input) (*unit, error) {
 	}
 	for _, target := range b.Targets {
 		flags := o.ForDevice(target)
-		origin := offload.Origin{Fortran: flang, FromIR: in.Language == options.IR, KeepVariables: options.KeepsVariables(flags)}
+		origin := offload.Origin{Fortran: flang || in.Language == options.IR && (o.Mode == options.Flang || b.has(options.Fortran)),
+			FromIR: in.Language == options.IR, KeepVariables: options.KeepsVariables(flags)}
 		origin.OptLevel, _ = options.OptLevel(flags)
 		origin.Probes, _ = o.Probes(target)
 		if flang {

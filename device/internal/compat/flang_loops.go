@@ -2,7 +2,6 @@ package compat
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/pass"
@@ -22,18 +21,22 @@ var FlangLoops = pass.Pass{Name: "flang-loops", Run: func(u *pass.Unit) error {
 	for _, call := range ir.Calls(m, "__kmpc_ordered") {
 		ordered[call.Function()] = true
 	}
+	inChunk := map[llvm.Value]bool{}
 	for _, loop := range loops {
-		if len(ordered) > 0 && slices.ContainsFunc(graph.Node(ir.Strip(loop.Operand(body))).Reach(), func(n *ir.Node) bool { return ordered[n.Function] }) {
-			loop.SetOperand(chunk, loop.Operand(trips))
+		for _, n := range graph.Node(ir.Strip(loop.Operand(body))).Reach() {
+			if ordered[n.Function] {
+				loop.SetOperand(chunk, loop.Operand(trips))
+				inChunk[n.Function] = true
+			}
 		}
 		if !endsRegion(loop) {
 			b, location := llvm.Before(loop.Next()), loop.Operand(0)
 			ir.CallNamed(b, m, "__kmpc_barrier", llvm.Void(), location, ir.CallNamed(b, m, "__kmpc_global_thread_num", llvm.Int(32), location))
 		}
 	}
-	// libomp would wait for the other threads' turns. C's loops still need these calls, so only flang's functions lose them.
+	// libomp would wait for the other threads' turns. Other loops still need these calls.
 	for _, call := range ir.Calls(m, "__kmpc_ordered", "__kmpc_end_ordered") {
-		if name := call.Function().Name(); strings.HasPrefix(name, "_Q") || strings.Contains(name, "..omp_par") {
+		if inChunk[call.Function()] {
 			call.Delete()
 		}
 	}

@@ -1,9 +1,6 @@
 package compat
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
@@ -15,7 +12,7 @@ import (
 // have allocas in loops only for alloca() and arrays of variable length, and the
 // first of those are of bytes.
 var FlangTemporaries = pass.Pass{Name: "flang-loop-temporaries", When: pass.OnGPU, Run: func(u *pass.Unit) error {
-	if !slices.ContainsFunc(u.Module.NamedMetadata("llvm.ident"), isFlang) {
+	if !ir.IsFromFlang(u.Module) {
 		return nil
 	}
 	for _, fn := range ir.Definitions(u.Module) {
@@ -27,7 +24,3 @@ var FlangTemporaries = pass.Pass{Name: "flang-loop-temporaries", When: pass.OnGP
 	}
 	return nil
 }}
-
-func isFlang(ident llvm.Value) bool {
-	return slices.ContainsFunc(ident.NodeOperands(), func(text llvm.Value) bool { return strings.Contains(text.NodeText(), "flang") })
-}

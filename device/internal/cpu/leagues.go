@@ -21,6 +21,7 @@ const (
 // TeamsInTurn runs a league's teams one after another where libomp would get it wrong. Outside its parallel
 // regions, a team of libomp's counts the threads that wait for one: tasks crash there, a barrier hangs, and
 // a loop loses their share. And a region whose `if` clause fails forgets its team's number, and reduces as a league.
+// Fortran's teams all take turns, so that each has as many threads as it asks for.
 var TeamsInTurn = pass.Pass{Name: "run-teams-in-turn", Run: func(u *pass.Unit) error {
 	m := u.Module
 	if m.Function(forkTeams) == 0 {
@@ -30,7 +31,7 @@ var TeamsInTurn = pass.Pass{Name: "run-teams-in-turn", Run: func(u *pass.Unit) e
 	var leagues []llvm.Value
 	var kept []*ir.Node
 	for _, fork := range ir.Calls(m, forkTeams) {
-		if body := graph.Node(ir.Strip(fork.Operand(forkBody))); body != nil && slices.ContainsFunc(libraryCalls(body), isWrongInTeams) {
+		if body := graph.Node(ir.Strip(fork.Operand(forkBody))); body != nil && (ir.IsMLIROutlined(body.Function) || slices.ContainsFunc(libraryCalls(body), isWrongInTeams)) {
 			leagues = append(leagues, fork)
 		} else if body != nil {
 			kept = append(kept, body)

@@ -305,3 +305,11 @@ func IsFromFlang(m llvm.Module) bool {
 		return slices.ContainsFunc(ident.NodeOperands(), func(text llvm.Value) bool { return strings.Contains(text.NodeText(), "flang") })
 	})
 }
+
+// MLIROutlined is in the name of each function that holds a teams, parallel or task region of MLIR's, as flang's do.
+const MLIROutlined = ".omp_par"
+
+// IsMLIROutlined says whether a value is such a function.
+func IsMLIROutlined(fn llvm.Value) bool {
+	return fn.Kind() == llvm.FunctionKind && !fn.IsDeclaration() && strings.Contains(fn.Name(), MLIROutlined)
+}

@@ -28,13 +28,17 @@ var CarryLongDoubles = pass.Pass{Name: "carry-long-doubles", When: pass.OnGPU, R
 var RefuseLongDoubles = pass.Pass{Name: "refuse-long-doubles", When: pass.OnGPU, Run: func(u *pass.Unit) error {
 	for _, fn := range ir.Definitions(u.Module) {
 		for _, inst := range fn.Instructions() {
-			if isLongDouble(inst) || inst.Opcode() == llvm.Store && isLongDouble(inst.Operand(0)) {
+			if usesLongDouble(inst) {
 				return pass.Errorf(inst, "computes with long double, which device code for %s can't\nnote: use double", u.Target.Name)
 			}
 		}
 	}
 	return nil
 }}
+
+func usesLongDouble(inst llvm.Value) bool {
+	return isLongDouble(inst) || inst.Opcode() == llvm.Store && isLongDouble(inst.Operand(0))
+}
 
 func isLongDouble(v llvm.Value) bool { return v.Type().Kind() == llvm.X86FP80Kind }
 

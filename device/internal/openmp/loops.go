@@ -70,6 +70,7 @@ func (p *program) spreadLoops(*pass.Unit) error {
 				k.note(boundedAttr, "")
 			}
 		}
+		f.spreadInRegion()
 		outer := f.callsTo(ir.LoopVariants(TeamsInit)...)
 		if places := f.context & anyPlace; places != inSPMDTeam && places != inSerialTeam || len(outer) != 1 || len(f.regions) != 1 {
 			continue

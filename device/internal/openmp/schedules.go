@@ -24,6 +24,9 @@ var ChooseSchedules = onProgram("choose-schedules", func(p *program, _ *pass.Uni
 			if loop := findLoop(init); loop != nil && !f.loopAsksThread(asksThread) && !loop.carriesState(true) {
 				loop.stepByStride()
 				init.SetOperand(InitSchedule, llvm.Int32(ThreadsCyclic))
+			} else if loop := findCountedLoop(init); loop != nil && loop.isFree(f, asksThread) {
+				loop.stepByStride()
+				init.SetOperand(InitSchedule, llvm.Int32(ThreadsCyclic))
 			}
 		}
 		for _, init := range f.callsTo(ir.LoopVariants(TeamsInit)...) {
@@ -139,7 +142,7 @@ func (l *staticLoop) carriesState(combined bool) bool {
 		started := false
 		for _, use := range ir.AddressUses(variable) {
 			switch user := use.User; {
-			case user == l.init, slices.Contains(l.steps, user), listsForReduction(use):
+			case user == l.init, slices.Contains(l.steps, user), listsForReduction(use), user.HasTag(OwnCopyTag):
 				return false
 			case l.blocks[user.Block()]:
 				within = append(within, use)

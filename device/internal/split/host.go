@@ -31,6 +31,7 @@ var DropEmbeddedCode = deriving("drop-embedded-code", func(u *pass.Unit) error {
 		}
 		return checkFallbacks(m, entries, u.Inputs[0])
 	}
+	pass.State[progress](u).embedded = true
 	for _, object := range embedded {
 		// The lists that keep it alive can't lose one member, so it stays, empty.
 		object.SetName("")
@@ -79,7 +80,7 @@ func compareKernels(host, device llvm.Module) {
 	known := ir.RegionFaults(device)
 	for _, r := range ir.Regions(device) {
 		name := r.Kernel()
-		if kernel := device.Function(name); kernel != 0 && known[name].Fault == "" {
+		if kernel := device.Function(name); kernel != 0 && known[name].Fault == "" && !isMLIRRegion(host.Function(name)) {
 			if fault := ir.CompareSignatures(host.Function(name), kernel); fault != "" {
 				ir.AddRegionFault(device, name, ir.RegionFault{Fault: fault})
 			}

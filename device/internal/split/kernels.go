@@ -39,16 +39,20 @@ var MakeKernels = deriving("make-kernels", func(u *pass.Unit) error {
 
 // makeKernel gives a region's host function the leading pointer that kernels take.
 func makeKernel(fallback llvm.Value) llvm.Value {
-	m := fallback.Module()
 	kernel := ir.MoveBody(fallback, llvm.Signature(llvm.Void(), slices.Insert(fallback.ValueType().Params(), 0, ir.Ptr())...), 1)
 	kernel.SetLinkage(llvm.WeakODR)
 	kernel.SetVisibility(llvm.Protected)
 	for i, param := range fallback.Params() {
 		param.ReplaceWith(kernel.Params()[i+1])
 	}
-	fallback.ReplaceWith(m.Declare(ir.UnsupportedName("a target region inside device code"), fallback.ValueType()))
-	fallback.Delete()
+	retire(fallback)
 	return kernel
+}
+
+// retire deletes a region's host function, whose body has moved. Only host code may have called it.
+func retire(fallback llvm.Value) {
+	fallback.ReplaceWith(fallback.Module().Declare(ir.UnsupportedName("a target region inside device code"), fallback.ValueType()))
+	fallback.Delete()
 }
 
 // defaultMaxThreads is clang's limit too. Higher ones leave each thread fewer registers.

@@ -11,6 +11,7 @@ import (
 
 // The arguments of __kmpc_reduce.
 const (
+	reduceCount   = 2
 	reduceList    = 4
 	reduceCombine = 5
 )
@@ -60,6 +61,10 @@ var ConvertReductions = derivingForGPU("convert-reductions", func(u *pass.Unit) 
 			}
 		}
 		list, combiner := r.call.Operand(reduceList), r.call.Operand(reduceCombine)
+		if r.call.Attr(llvm.OnFunction, leagueAttr) != 0 {
+			openmp.StartReduction(llvm.Before(r.call), r.call.Operand(0), list, combiner, false)
+			r.acrossTeams = true
+		}
 		ir.Replace(r.call, openmp.StartReduction(llvm.Before(r.call), r.call.Operand(0), list, combiner, r.acrossTeams))
 	}
 	return nil

@@ -19,6 +19,8 @@ import (
 type progress struct {
 	// finished says that the module is already the result, so there is nothing to derive.
 	finished bool
+	// embedded says that host IR came with device IR, so its launches fit their kernels already.
+	embedded bool
 }
 
 func unfinished(u *pass.Unit) bool { return !pass.State[progress](u).finished }

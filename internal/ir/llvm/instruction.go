@@ -135,6 +135,9 @@ type Block uintptr
 // Function is the block's function.
 func (b Block) Function() Value { return Value(call("LLVMGetBasicBlockParent", uintptr(b))) }
 
+// Name is the block's label.
+func (b Block) Name() string { return Value(call("LLVMBasicBlockAsValue", uintptr(b))).Name() }
+
 // Instructions lists the block's instructions.
 func (b Block) Instructions() []Value {
 	return list[Value]("LLVMGetFirstInstruction", "LLVMGetNextInstruction", uintptr(b))

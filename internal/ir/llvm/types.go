@@ -59,6 +59,11 @@ func Signature(result Type, params ...Type) Type {
 	return Type(call("LLVMFunctionType", uintptr(result), uintptr(array(params)), uintptr(len(params)), 0))
 }
 
+// VariadicSignature is Signature, for a function that takes any further arguments.
+func VariadicSignature(result Type, params ...Type) Type {
+	return Type(call("LLVMFunctionType", uintptr(result), uintptr(array(params)), uintptr(len(params)), 1))
+}
+
 // Kind is the type's family.
 func (t Type) Kind() TypeKind { return TypeKind(callInt("LLVMGetTypeKind", uintptr(t))) }
 

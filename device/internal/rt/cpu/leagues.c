@@ -35,6 +35,14 @@ void __offcc_end_team(void *task) {
   own.word = 0;
 }
 
+// These surround a kernel that has a thread limit and no teams.
+void *__offcc_begin_limit(int32_t thread_limit) { return thread_limit > 0 ? begin_task(thread_limit) : NULL; }
+
+void __offcc_end_limit(void *task) {
+  if (task)
+    end_task(task);
+}
+
 enum { teams_chunked = 91 };
 
 // clang's loops count up by one, and are not empty.
