@@ -48,6 +48,10 @@ func markPrivates(kernel, flags, namesGlobal llvm.Value) {
 		}
 		param, group := params[0], []int{head}
 		params = params[1:]
+		// The split tells a scalar's value from the address in has_device_addr by this flag.
+		if t&mapLiteral != 0 && t&mapTo != 0 {
+			setElement(flags, head, t|mapImplicit)
+		}
 		for i, member := range types {
 			if member>>mapParentShift == int64(head)+1 {
 				group = append(group, i)
