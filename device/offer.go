@@ -16,7 +16,9 @@ import (
 const (
 	DimensionMarker  = compat.DimensionMarker
 	FalseGroupMarker = compat.FalseGroupMarker
-	UnnamedPrefix    = compat.UnnamedPrefix
+	// StandInMarker is the symbol of a function that gives a local the address of a global.
+	StandInMarker = compat.StandInMarker
+	UnnamedPrefix = compat.UnnamedPrefix
 )
 
 // SectionName names the pointer that stands for the nth amended list item of a `target update`.

@@ -16,10 +16,10 @@ import (
 // for the user or the split, gets nothing that only serves the host's back end.
 func frontEndPasses(host, kept bool) []pass.Pass {
 	if !host {
-		return slices.Concat([]pass.Pass{compat.MatchKernels, compat.CompareKernels, compat.CheckSimdCopies, compat.KeepCapturedThis}, clausePasses(),
+		return slices.Concat([]pass.Pass{compat.StandIns, compat.MatchKernels, compat.CompareKernels, compat.CheckSimdCopies, compat.KeepCapturedThis}, clausePasses(),
 			[]pass.Pass{openmp.CapturedGlobals, openmp.ShareCaptures, openmp.RecallLocals, compat.KernelNames, compat.VariableOrder})
 	}
-	passes := []pass.Pass{compat.RepeatedRegions, openmp.CapturedGlobals, openmp.ShareCaptures, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates,
+	passes := []pass.Pass{compat.StandIns, compat.RepeatedRegions, openmp.CapturedGlobals, openmp.ShareCaptures, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates,
 		compat.CapturedThis, compat.ConstantItems, compat.DeferredItems, compat.SimdSchedules, compat.FlangSections}
 	passes = slices.Concat(passes, flangPasses(), clausePasses())
 	if !kept {

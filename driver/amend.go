@@ -188,6 +188,9 @@ func (h *hostPass) probeScans(text []byte) error {
 func amendFor(argv []string, text, probed []byte) ([]byte, amend.Findings, error) {
 	directed, found, err := amend.Directives(amend.KeepPragmaMacros(text))
 	text = amend.Scans(directed, probed)
+	if err == nil {
+		text, err = amend.PrivateGlobals(text, isCXX(argv))
+	}
 	found.Amended = found.Amended || !bytes.Equal(text, directed)
 	// Before version 5.0, a scalar's last value stays on the device.
 	if err != nil || slices.ContainsFunc(argv, func(flag string) bool { return strings.HasPrefix(flag, "-fopenmp-version=4") }) {

@@ -11,14 +11,17 @@ var (
 	ompPragma  = regexp.MustCompile(`^#\s*pragma\s+omp\b`)
 	definition = regexp.MustCompile(`^#\s*define\s+(\w+)(.*)`)
 	identifier = regexp.MustCompile(`\b[A-Za-z_]\w*`)
+	// oldCounter is a loop that does not declare its variable.
+	oldCounter = regexp.MustCompile(`\bfor\s*\(\s*[\w:]+\s*=`)
 )
 
 // MayNeedAmending says whether package amend could find anything in what some raw texts preprocess to.
 // It is false only if every directive is a #pragma that needs nothing, and whose macros are all numbers.
 func MayNeedAmending(texts [][]byte) bool {
-	used := map[string]bool{}
+	used, declares, counts := map[string]bool{}, false, false
 	for i, text := range texts {
 		texts[i] = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\\\r\n"), nil), []byte("\\\n"), nil)
+		directs := false
 		for at := range words(texts[i], "omp") {
 			rest := texts[i][at:]
 			line, _, _ := bytes.Cut(texts[i][bytes.LastIndexByte(texts[i][:at], '\n')+1:], []byte("\n"))
@@ -27,11 +30,18 @@ func MayNeedAmending(texts [][]byte) bool {
 			case !ompPragma.Match(line), bytes.Contains(line, []byte("/*")), amend.Concerns(line), amend.LosesLastValues(line):
 				return true
 			default:
+				declares = declares || amend.DeclaresTarget(line)
+				directs = true
 				for _, word := range identifier.FindAll(line, -1) {
 					used[string(word)] = true
 				}
 			}
 		}
+		counts = counts || directs && oldCounter.Match(texts[i])
+	}
+	// A construct may then have a private copy of a global.
+	if declares && (counts || used["private"] || used["firstprivate"] || used["lastprivate"] || used["linear"] || used["reduction"] || used["in_reduction"]) {
+		return true
 	}
 	for _, text := range texts {
 		for at := range words(text, "define") {
