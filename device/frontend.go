@@ -82,7 +82,8 @@ func (job *Rename) do(o PassOptions, warnings io.Writer) error {
 	*pass.State[openmp.Compile](u) = job.compile()
 	passes := frontEndPasses(job.Host == job.Input, job.Text || job.ForSplit)
 	if job.Derived {
-		passes = append(passes, split.PassHostValues)
+		// A region that falls back on the host has the same faults there.
+		passes = append(passes, split.JoinLeagueReductions, split.DealLoops, split.PassHostValues)
 	}
 	err = pass.Run(u, passes, o.forRun())
 	for _, warning := range source.Warnings {

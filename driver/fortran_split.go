@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -26,4 +27,14 @@ func flagsDiffer(host, device []string) bool {
 		slices.ContainsFunc(host, func(flag string) bool {
 			return (strings.HasPrefix(flag, "-D") || strings.HasPrefix(flag, "-U")) && !slices.Contains(device, flag)
 		})
+}
+
+// refuseDropped fails on the construct that flang's device pass leaves out altogether.
+func (c *compile) refuseDropped() error {
+	text, _ := os.ReadFile(c.Source)
+	if line := scan.DeviceCopyprivate(text); line > 0 {
+		return fmt.Errorf("%s:%d: copyprivate can't be built for a device in a source that has device_type(nohost) or flags of its own for devices\n"+
+			"note: move the procedure to a file without those, or use a shared variable", c.Input.Path, line)
+	}
+	return nil
 }

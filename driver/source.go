@@ -107,6 +107,11 @@ func (c *compile) planSource(s *plan.Scope) error {
 	if derived && len(modules) > 0 {
 		c.deriveModules(s, modules, c.Stem+"-split.bc", sources)
 	}
+	if c.Flang && len(passes) > 0 {
+		if err := c.refuseDropped(); err != nil {
+			return err
+		}
+	}
 	var seen view
 	if len(passes) > 0 && !unknown {
 		if seen, err = host.deviceView(hostIR); err != nil {

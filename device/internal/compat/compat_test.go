@@ -21,7 +21,7 @@ func TestRepairs(t *testing.T) {
 }
 
 func TestFlangHostCode(t *testing.T) {
-	passtest.Golden(t, compat.FlangDeviceAddresses, compat.FlangMappers, compat.FlangPrivates, compat.FlangPrivateTypes,
+	passtest.Golden(t, compat.FlangDeviceAddresses, compat.FlangMappers, compat.FlangPrivates, compat.FlangPrivateTypes, compat.FlangStrings,
 		compat.FlangDescribedItems, compat.FlangVariables, compat.FlangSerialRegions)
 }
 

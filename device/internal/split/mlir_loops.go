@@ -14,6 +14,8 @@ const (
 	// compositeInit has the arguments of openmp.ThreadsInit, and the team's upper bound before the stride.
 	compositeInit = "__kmpc_dist_for_static_init"
 	dispatchInit  = "__kmpc_dispatch_init"
+	// dealtAttr keeps a region of host IR from being dealt again, if that IR is split later.
+	dealtAttr = "offcc-dealt"
 )
 
 // DealLoops shares out the iterations of MLIR's `distribute parallel do`. With a chunk size or a schedule
@@ -24,7 +26,11 @@ var DealLoops = deriving("deal-mlir-loops", func(u *pass.Unit) error {
 		switch inits := callsIn(f.outlined, openmp.ThreadsInit); {
 		case isComposite(f):
 			composite[f.outlined] = true
-			if !dealComposite(f.outlined, u.Target.GPU) {
+			if f.outlined.Attr(llvm.OnFunction, dealtAttr) != 0 {
+				continue
+			}
+			f.outlined.AddAttrs(llvm.OnFunction, llvm.StringAttr(dealtAttr, ""))
+			if !dealComposite(f.outlined, u.Target.GPU) && pass.State[progress](u).forDevice {
 				ir.MarkUnsupported(ir.AfterAllocas(f.outlined), "this form of `distribute parallel do` (write `distribute` and `parallel do` on loops of their own)")
 			}
 		case u.Target.GPU && f.kind == parallelFork && ir.IsMLIROutlined(f.outlined) && len(inits) == 1 && openmp.Schedule(inits[0]) == openmp.ThreadsBlocked:

@@ -21,6 +21,8 @@ type progress struct {
 	finished bool
 	// embedded says that host IR came with device IR, so its launches fit their kernels already.
 	embedded bool
+	// forDevice says that the module is to be a device's, for the passes that also repair the host's.
+	forDevice bool
 }
 
 func unfinished(u *pass.Unit) bool { return !pass.State[progress](u).finished }
@@ -43,6 +45,7 @@ var TakeDeviceIR = pass.Pass{Name: "take-device-ir", Run: func(u *pass.Unit) (er
 		u.Module, err = fromDeviceIR(m, u.Target, path)
 		return err
 	}
+	state.forDevice = true
 	code, embedded, err := embeddedCode(m, u.Target, path)
 	if err != nil {
 		return err

@@ -43,6 +43,26 @@ double exp(double), erfc(double), fma(double, double, double);
 REAL_ENTRIES(float, 4, f, FLT)
 REAL_ENTRIES(double, 8, , DBL)
 
+// Complex powers, with the signatures that x86-64's ABI gives the calls in host IR.
+typedef float float_pair __attribute__((vector_size(8)));
+
+_Complex double ENTRY(zpowk)(double re, double im, int64_t n) {
+  _Complex double z = __builtin_complex(re, im), result = 1;
+  for (uint64_t rest = n < 0 ? -(uint64_t)n : (uint64_t)n; rest; rest >>= 1, z *= z)
+    if (rest & 1)
+      result *= z;
+  return n < 0 ? 1 / result : result;
+}
+
+_Complex double ENTRY(zpowi)(double re, double im, int32_t n) { return ENTRY(zpowk)(re, im, n); }
+
+float_pair ENTRY(cpowk)(float_pair z, int64_t n) {
+  _Complex double result = ENTRY(zpowk)(z[0], z[1], n);
+  return (float_pair){__real__ result, __imag__ result};
+}
+
+float_pair ENTRY(cpowi)(float_pair z, int32_t n) { return ENTRY(cpowk)(z, n); }
+
 // exp(x*x) * erfc(x), by its asymptotic series where erfc would underflow.
 double ENTRY(ErfcScaled8)(double x) {
   if (x < 25) {
