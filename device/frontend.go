@@ -47,6 +47,8 @@ type SourceFile = compat.File
 const (
 	SharedCopyFailure = compat.SharedCopyFailure
 	LostLengthFailure = openmp.LostLengthFailure
+	// UnreadableFailure is in LLVM's words for bitcode that is not valid.
+	UnreadableFailure = "(Producer: 'LLVM"
 )
 
 // NeedsRename says whether Rename may change some bitcode.

@@ -64,8 +64,8 @@ func (c *compile) startDevicePasses(s *plan.Scope, passes []*devicePass, seen vi
 		rules = append(rules, written[p]...)
 		naming := c.naming(p.Module.Target.String(), &device.Rename{Input: p.output, Output: p.Module.Path, Offers: seen.offers, AddedLines: p.addedLines,
 			Files: sources, Text: c.emitsDeviceText()})
-		if maySplit && (simd || allocates) && p.Module.Target.IsGPU() {
-			naming.Tolerated, doubtful = []string{device.SharedCopyFailure, device.LostLengthFailure}, append(doubtful, p)
+		if maySplit && (simd || allocates || reduces && arrays) && p.Module.Target.IsGPU() {
+			naming.Tolerated, doubtful = []string{device.SharedCopyFailure, device.LostLengthFailure, device.UnreadableFailure}, append(doubtful, p)
 		}
 		s.Start(naming)
 	}
