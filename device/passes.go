@@ -33,7 +33,8 @@ func offerPasses() []pass.Pass { return []pass.Pass{compat.RepeatedRegions, comp
 
 // flangPasses repair what flang's host code tells the runtime of a construct's data.
 func flangPasses() []pass.Pass {
-	return []pass.Pass{compat.FlangDeviceAddresses, compat.FlangMappers, compat.FlangPrivates, compat.FlangPrivateTypes, compat.FlangStrings, compat.FlangDescribedItems, compat.FlangVariables}
+	return []pass.Pass{compat.FlangDeviceAddresses, compat.FlangMappers, compat.FlangPrivates, compat.FlangPrivateTypes, compat.FlangStrings,
+		compat.FlangDescribedItems, compat.FlangConcurrentReductions, compat.FlangVariables}
 }
 
 // clausePasses repair the clauses for which clang's code is wrong on the host as on a device.

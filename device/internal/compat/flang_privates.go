@@ -88,6 +88,10 @@ func typeDescription(variable llvm.Value) llvm.Value {
 		if made.Opcode() != llvm.InsertValue || !isDescriptor(made.Type()) {
 			continue
 		}
+		// The descriptor of a global is made field by field, starting with its address.
+		for len(made.Users()) == 1 && made.Users()[0].Opcode() == llvm.InsertValue {
+			made = made.Users()[0]
+		}
 		for ; made.Opcode() == llvm.InsertValue; made = made.Operand(0) {
 			if isDescription(made.Operand(1)) {
 				return made.Operand(1)

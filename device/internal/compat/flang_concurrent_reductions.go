@@ -1,0 +1,105 @@
+package compat
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/internal/ir/llvm"
+)
+
+// FlangConcurrentReductions maps the scalars that an offloaded DO CONCURRENT reduces. flang passes
+// them by value, like all its scalars, so their results never reach the host.
+var FlangConcurrentReductions = pass.Pass{Name: "flang-concurrent-reductions", Run: func(u *pass.Unit) error {
+	m := u.Module
+	if !ir.IsFromFlang(m) {
+		return nil
+	}
+	const byValue, byReference = mapParam | mapLiteral | mapImplicit, mapParam | mapImplicit | mapTo | mapFrom
+	for _, r := range ir.Regions(m) {
+		kernel := m.Function(r.Kernel())
+		if kernel == 0 || len(ir.CallsOf(kernel)) == 0 {
+			continue
+		}
+		fallback := ir.CallsOf(kernel)[0]
+		for _, launch := range ir.Calls(m, "__tgt_target_kernel") {
+			const regionArg, recordArg = 4, 5
+			if launch.Operand(regionArg).Name() != "."+r.Kernel()+".region_id" {
+				continue
+			}
+			record := ir.Base(launch.Operand(recordArg))
+			stores := storesInto(m, record)
+			field := func(offset int64) llvm.Value {
+				if store := stores[element{record, offset}]; store != 0 {
+					return ir.Base(store.Operand(0))
+				}
+				return llvm.Null(ir.Ptr())
+			}
+			bases, begins, flags, names := field(8), field(16), field(32), field(40)
+			if !isMapTypes(flags) || !startsWithBounds(mapTypesIn(flags), names, r.Line) {
+				continue
+			}
+			types, param := mapTypesIn(flags), slices.IndexFunc(kernel.Params(), ir.IsPointer)-1
+			for i, t := range types {
+				if t&mapParam == 0 {
+					continue
+				}
+				if param++; t != byValue || !isReduced(kernel, kernel.Params()[param]) {
+					continue
+				}
+				for _, array := range []llvm.Value{bases, begins} {
+					store := firstStores(m, array, len(types))[i]
+					if store == 0 {
+						return pass.Errorf(launch, "has a DO CONCURRENT whose REDUCE variable can't be found\nnote: write it as an OpenMP loop")
+					}
+					store.SetOperand(0, fallback.Operand(param))
+				}
+				setElement(flags, i, byReference)
+			}
+		}
+	}
+	return nil
+}}
+
+// startsWithBounds knows a DO CONCURRENT by its first three items, which are its own bounds and step, and so have its line.
+// The implicit items of a directive have the place of the statement before.
+func startsWithBounds(types []int64, names llvm.Value, line int64) bool {
+	const bounds = 3
+	if len(types) < bounds || names.Kind() != llvm.GlobalKind {
+		return false
+	}
+	for i, t := range types[:bounds] {
+		name := names.Initializer().Element(i)
+		if t != mapParam|mapLiteral|mapImplicit || !isUnnamed(name) {
+			return false
+		}
+		if text, _ := name.Initializer().Bytes(); !strings.Contains(text, fmt.Sprintf(";unknown;%d;", line)) {
+			return false
+		}
+	}
+	return true
+}
+
+// isReduced follows an address, through the records that a function's teams and threads get, to a store that ends a reduction.
+func isReduced(fn, address llvm.Value) bool {
+	const bodyArg, recordArg = 2, 3
+	m := fn.Module()
+	for _, fork := range ir.Select(fn, llvm.Call) {
+		if name := fork.CalleeName(); name != "__kmpc_fork_teams" && name != "__kmpc_fork_call" || len(fork.Args()) <= recordArg {
+			continue
+		}
+		body, record := fork.Operand(bodyArg), fork.Operand(recordArg)
+		stores := storesInto(m, record)
+		for _, use := range ir.AddressUses(body.Params()[2]) {
+			_, offset, _ := ir.Locate(m, use.Operand)
+			if store := stores[element{record, offset}]; use.User.Opcode() == llvm.Load && store != 0 && store.Operand(0) == address && isReduced(body, use.User) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(address.Users(), func(store llvm.Value) bool {
+		return store.Opcode() == llvm.Store && store.Operand(1) == address && strings.HasPrefix(llvm.Value(store.Block()).Name(), "reduce.")
+	})
+}
