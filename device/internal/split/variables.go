@@ -51,7 +51,7 @@ func exportVariable(m llvm.Module, e entry) {
 // variable, load the variable's address from reference instead.
 func reachThrough(constant, variable, reference llvm.Value) {
 	for _, user := range constant.Users() {
-		if user.Kind() == llvm.ExpressionKind {
+		if user.Kind() == llvm.ExpressionKind || isConstantStruct(user) {
 			reachThrough(user, variable, reference)
 		}
 		if user.Kind() != llvm.InstructionKind {
@@ -71,10 +71,20 @@ func reachThrough(constant, variable, reference llvm.Value) {
 	}
 }
 
+// isConstantStruct finds such values as flang's descriptor of a global array.
+func isConstantStruct(v llvm.Value) bool { return v.IsConstant() && v.Type().Kind() == llvm.StructKind }
+
 // recompute builds a constant expression as instructions, with address for variable.
 func recompute(b llvm.Builder, constant, variable, address llvm.Value) llvm.Value {
 	if constant == variable {
 		return address
+	}
+	if isConstantStruct(constant) {
+		whole := llvm.Poison(constant.Type())
+		for i := range constant.Type().Fields() {
+			whole = b.WithField(whole, i, recompute(b, constant.Element(i), variable, address))
+		}
+		return whole
 	}
 	if constant.Kind() != llvm.ExpressionKind {
 		return constant
