@@ -52,7 +52,7 @@ func withModules(t *testing.T, u *pass.Unit) {
 
 func TestKernelIdentity(t *testing.T) {
 	passtest.Suite{Passes: []pass.Pass{compat.KernelNames, compat.RepeatedRegions, compat.OfferRegions, compat.MatchKernels, compat.CompareKernels,
-		compat.ChooseOwnKernels, compat.OwnKernels}, Setup: withModules}.Run(t)
+		compat.ChooseOwnKernels, compat.OwnKernels, compat.FlangSourceName}, Setup: withModules}.Run(t)
 }
 
 func TestDeferredAndStridedItems(t *testing.T) {
