@@ -22,8 +22,11 @@ var ConditionalLastprivates = pass.Pass{Name: "conditional-lastprivates", Run: f
 	}
 	for _, fn := range ir.Definitions(u.Module) {
 		var found []*conditional
-		for _, private := range ir.Select(fn, llvm.Alloca) {
-			if strings.HasPrefix(private.AllocatedType().StructName(), conditionalType) && !private.HasTag(repairedTag) {
+		for _, alloca := range ir.Select(fn, llvm.Alloca) {
+			if !strings.HasPrefix(alloca.AllocatedType().StructName(), conditionalType) || alloca.HasTag(repairedTag) {
+				continue
+			}
+			for _, private := range separateConstructs(alloca) {
 				c := readConditional(private)
 				if c == nil {
 					return pass.Errorf(private, "has a conditional lastprivate in a form that offcc can't repair")
@@ -41,6 +44,35 @@ var ConditionalLastprivates = pass.Pass{Name: "conditional-lastprivates", Run: f
 	ir.DeleteGlobals(u.Module, sharedStatePrefixes...)
 	return nil
 }}
+
+// separateConstructs gives each construct a copy of its own. clang has one for all of a function's that name the same variable.
+func separateConstructs(alloca llvm.Value) []llvm.Value {
+	fn, first := alloca.Function(), &conditional{private: alloca}
+	starts := map[llvm.Value]bool{}
+	for _, store := range ir.Select(fn, llvm.Store) {
+		if first.isFlag(store.Operand(1)) && store.Operand(0).IsInt(0) {
+			starts[ir.Strip(store.Operand(1))] = true
+		}
+	}
+	var copies []llvm.Value
+	for _, inst := range fn.Instructions() {
+		switch {
+		case starts[inst] && copies == nil:
+			copies = append(copies, alloca)
+		case starts[inst]:
+			copies = append(copies, ir.Strip(ir.NewAlloca(fn, alloca.AllocatedType(), alloca.Align())))
+		}
+		for i, operand := range inst.Operands() {
+			if len(copies) > 1 && ir.Strip(operand) == alloca {
+				inst.SetOperand(i, llvm.Before(inst).Convert(copies[len(copies)-1], operand.Type()))
+			}
+		}
+	}
+	if copies == nil {
+		return []llvm.Value{alloca}
+	}
+	return copies
+}
 
 // The names of those globals and their lock, on the host and on a GPU.
 var sharedStatePrefixes = []string{"pl_cond.", ".pl_cond.", ".gomp_critical_user_pl_cond.", "pl_cond_", "_pl_cond_", "_gomp_critical_user_pl_cond_"}
