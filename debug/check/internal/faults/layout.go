@@ -79,13 +79,13 @@ func overlap(a, b checkwire.Extent) bool {
 	return a.Symbol == b.Symbol && a.Offset < b.Offset+b.Size && b.Offset < a.Offset+a.Size
 }
 
-// withSymbols adds the symbols that no variable accounts for. Any may be an array.
+// withSymbols adds the symbols that no variable accounts for. Any but the runtime's may be an array.
 func withSymbols(m *info.Image, list []checkwire.Extent, symbols []*info.Symbol, space debugwire.Space) []checkwire.Extent {
 	for _, s := range symbols {
 		if s == nil || s.Space != space || s.Size == 0 {
 			continue
 		}
-		e := checkwire.Extent{Name: sourceName(s.Name), Offset: s.Address, Size: s.Size, Elements: true}
+		e := checkwire.Extent{Name: sourceName(s.Name), Offset: s.Address, Size: s.Size, Elements: !strings.Contains(s.Name, "__offcc_")}
 		if m.Vendor.NamesSymbols {
 			e.Symbol, e.Offset = s.Name, 0
 		}
