@@ -28,8 +28,9 @@ struct Pair {
   int a = 6, b = 7;
 
   void mapped() {
-#pragma omp target data map(this[ : 1])
+#pragma omp target data map(to : this[ : 1])
     {
+#pragma omp target
       a = 100;
       printf("by pointer %d %d\n", evaluate([this] { return a + b; }), Launcher().run([this] { return a; }));
       printf("by copy %d %d\n", evaluate([*this] { return a + b; }), Launcher().run([*this] { return a; }));

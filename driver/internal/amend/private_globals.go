@@ -118,8 +118,8 @@ func (p *privatiser) plan(c *construct, visible scopes, inBlock bool) error {
 
 // losesCopy says whether any of a construct's code may get the original.
 func (p *privatiser) losesCopy(c *construct, name tokens, inRegion bool) bool {
-	if c.lists(name, "reduction", "in_reduction") {
-		// A repair of the IR sees to the code that stays in the construct's function.
+	if !inRegion && c.lists(name, "reduction", "in_reduction") {
+		// A repair of the IR sees to the code that stays in the construct's function. In a region, the original may come as a parameter.
 		return p.nestedUses(c, name, (*construct).isOutlined)
 	}
 	return !inRegion || p.nestedUses(c, name, func(*construct) bool { return true })
