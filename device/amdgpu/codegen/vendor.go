@@ -107,6 +107,9 @@ func (Vendor) Traits(arch string, needed workaround.Set) (*target.Traits, error)
 	if needed[workaround.SDWASignExtension] {
 		t.Options = append(t.Options, "-amdgpu-sdwa-peephole=false")
 	}
+	if needed[workaround.MergedJoins] {
+		t.Options = append(t.Options, "-amdgpu-remove-redundant-endcf=false")
+	}
 	return t, nil
 }
 

@@ -26,6 +26,7 @@ const (
 	ZeroMinuend       Name = "zero-minuend"
 	FrameCarry        Name = "frame-carry"
 	CarriedSpills     Name = "carried-spills"
+	MergedJoins       Name = "merged-joins"
 	True16Copies      Name = "true16-copies"
 	TrapEndsBlock     Name = "trap-ends-block"
 	AllocaInLoop      Name = "alloca-in-loop"
@@ -65,6 +66,7 @@ var Table = []Row{
 	{ZeroMinuend, "amdgcn", Versions{First: 22}, "fence-zero-minuends"},
 	{FrameCarry, "amdgcn", Versions{First: 22}, "hide-frame-offsets"},
 	{CarriedSpills, "amdgcn", Versions{First: 22}, "define-carried"},
+	{MergedJoins, "amdgcn", Versions{First: 22}, ""},
 	{True16Copies, "amdgcn", Versions{First: 22}, ""},
 	{TrapEndsBlock, "amdgcn", Versions{First: 22}, "pad-traps"},
 	{AllocaInLoop, "", Versions{First: 22}, "share-locals"},
