@@ -185,6 +185,8 @@ var beyondGCC = regexp.MustCompile(strings.Join([]string{
 	`for .*\(conditional`,               // conditional lastprivate on a worksharing loop
 	`(?s:\[&\].*)omp for .*reduction\(`, // a reduction into what a lambda captures
 	`for \(u.* < 0;`,                    // an unsigned loop with no iterations
+	`ordered.*\s*for \(u32 .* -= `,      // an ordered loop that counts an unsigned int down
+	`(?s:in_reduction.*)omp parallel`,   // a region in a task that reduces
 }, "|"))
 
 func TestGCCAgreesWithTheInterpreter(t *testing.T) {
