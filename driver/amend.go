@@ -191,6 +191,9 @@ func amendFor(argv []string, text, probed []byte) ([]byte, amend.Findings, error
 	if err == nil {
 		text, err = amend.PrivateGlobals(text, isCXX(argv))
 	}
+	if err == nil {
+		text, err = amend.LastCounters(text)
+	}
 	found.Amended = found.Amended || !bytes.Equal(text, directed)
 	// Before version 5.0, a scalar's last value stays on the device.
 	if err != nil || slices.ContainsFunc(argv, func(flag string) bool { return strings.HasPrefix(flag, "-fopenmp-version=4") }) {

@@ -22,7 +22,7 @@ var unorderedLoop = sync.OnceValue(func() *regexp.Regexp {
 
 // NeedsRepair says whether a text may have a clause for which even clang's host code is wrong.
 func NeedsRepair(text []byte) bool {
-	if (hasWord(text, "lastprivate") || hasWord(text, "linear") || hasWord(text, "distribute")) && hasWord(text, "schedule") || hasWord(text, "metadirective") {
+	if (hasWord(text, "lastprivate") || hasWord(text, "linear") || hasWord(text, "distribute")) && (hasWord(text, "schedule") || hasWord(text, "collapse")) || hasWord(text, "metadirective") {
 		return true
 	}
 	if hasWord(text, "omp") && unorderedLoop().Match(text) {
