@@ -244,6 +244,8 @@ func startText(s *plan.Scope, argv []string, stem string, text []byte) []string 
 			rest = append(rest, argv[i])
 		}
 	}
+	// Given the text's own name, clang takes the source's from the first line marker. It would else put the source in the text's folder.
+	setValue(rest, "-main-file-name", filepath.Base(path))
 	return append(rest, language, path)
 }
 

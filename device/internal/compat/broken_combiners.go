@@ -58,6 +58,7 @@ func parseWithout(data []byte, name string, omit func(fn string) bool) (llvm.Mod
 	}
 	m := llvm.NewModule(name)
 	m.CopyTarget(lazy)
+	m.CopySourceName(lazy)
 	var emptied []llvm.Value
 	for _, fn := range lazy.Functions() {
 		if omit(fn.Name()) {

@@ -194,7 +194,7 @@ func planSharing(u *pass.Unit, compile Compile) (map[string]sharing, error) {
 			case !w.inRegions(address).written:
 				levels = directive{teams: teams != 0, parallel: teams == 0 || t.spread}.levels(t.spread)
 				plan.unwritten[len(t.kernel.Params())-i] = describeParam(t.kernel, i)
-			case !w.wouldRace(address, least):
+			case !w.wouldRace(address, least) && mayBeRead(address):
 				return nil, ambiguous(t.kernel, describeParam(t.kernel, i))
 			}
 			if levels > 0 {

@@ -201,3 +201,13 @@ func (w *witness) writesFirst(param llvm.Value, least scope) bool {
 		return atomics[inst] || w.order(inst) >= least
 	})
 }
+
+// mayBeRead is false for a variable that constructs only assign, so that none can tell whether it is shared.
+func mayBeRead(address llvm.Value) bool {
+	return slices.ContainsFunc(ir.AddressUses(address), func(use ir.Use) bool {
+		if c, ok := handoverAt(use.User, slices.Index(use.User.Operands(), use.Operand)); ok {
+			return mayBeRead(c.fn.Params()[c.param])
+		}
+		return use.User.Opcode() != llvm.Store || use.StoresAddress()
+	})
+}

@@ -82,6 +82,13 @@ func (m Module) SetName(name string) {
 	call("LLVMSetModuleIdentifier", uintptr(m), uintptr(text(name)), uintptr(len(name)))
 }
 
+// CopySourceName gives the module another's source_filename.
+func (m Module) CopySourceName(from Module) {
+	length := new(uintptr)
+	name := call("LLVMGetSourceFileName", uintptr(from), uintptr(unsafe.Pointer(length)))
+	call("LLVMSetSourceFileName", uintptr(m), name, *length)
+}
+
 // DropAssembly removes the module-level assembly.
 func (m Module) DropAssembly() { call("LLVMSetModuleInlineAsm2", uintptr(m), uintptr(text("")), 0) }
 
