@@ -73,7 +73,7 @@ func feedsSwap(body []ptx.Instruction, load int) bool {
 
 // announce tells the sanitizer of an access.
 func (a *access) announce(w *warp, lanes laneMask, base *vector, offset uint64) error {
-	// A fixed spelledAddress in the frame is the compiler's choice.
+	// A fixed place in the frame is the compiler's choice.
 	if a.space == ptx.Param || a.space == ptx.Local && a.base == zero {
 		return nil
 	}
