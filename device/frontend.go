@@ -82,7 +82,7 @@ func (job *Rename) do(o PassOptions, warnings io.Writer) error {
 		}
 	}
 	*pass.State[openmp.Compile](u) = job.compile()
-	passes := frontEndPasses(job.Host == job.Input, job.Text || job.ForSplit)
+	passes := frontEndPasses(job.Host == job.Input || job.ForSplit, job.Text || job.ForSplit)
 	if job.Derived {
 		// A region that falls back on the host has the same faults there.
 		passes = append(passes, split.JoinLeagueReductions, split.DealLoops, split.PassHostValues)

@@ -17,7 +17,7 @@ import (
 func frontEndPasses(host, kept bool) []pass.Pass {
 	if !host {
 		return slices.Concat([]pass.Pass{compat.StandIns, compat.MatchKernels, compat.CompareKernels, compat.CheckSimdCopies, compat.KeepCapturedThis}, clausePasses(),
-			[]pass.Pass{openmp.CapturedGlobals, openmp.ShareCaptures, openmp.RecallLocals, compat.KernelNames, compat.FlangSourceName, compat.VariableOrder})
+			[]pass.Pass{openmp.CapturedGlobals, openmp.ShareCaptures, openmp.RecallLocals, compat.KernelNames, compat.VariableOrder})
 	}
 	passes := []pass.Pass{compat.StandIns, compat.RepeatedRegions, openmp.CapturedGlobals, openmp.ShareCaptures, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates,
 		compat.CapturedThis, compat.ConstantItems, compat.DeferredItems, compat.SimdSchedules, compat.FlangSections, compat.FlangSourceName}

@@ -22,6 +22,8 @@ type compile struct {
 	Source, SourceName string
 	// Amended, if set, is the copy of a Fortran source that flang reads in its place.
 	Amended string
+	// Original, if set, makes this a twin. It is the real host pass's IR, which kernels are named after.
+	Original string
 
 	// Compiler starts every command. It is clang, unless Flang is set.
 	Compiler []string
@@ -55,7 +57,9 @@ type compile struct {
 
 // A deviceCompile is one target's part of a compile.
 type deviceCompile struct {
-	Flags  []string
+	Flags []string
+	// Sided says that flang reads the source under other flags than for the host.
+	Sided  bool
 	Module module
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,7 +19,7 @@ const keepNames = "-fno-discard-value-names"
 
 const hostIRFlag = "-fopenmp-host-ir-file-path"
 
-// A devicePass is a front end's run over a source for one target.
+// A devicePass is clang's run over a source for one target.
 type devicePass struct {
 	*compile
 	deviceCompile
@@ -29,8 +28,6 @@ type devicePass struct {
 	output   string
 	frontEnd device.FrontEnd
 	query    *query
-	// after are the paths that it needs, beside the source and the host's IR.
-	after    []string
 	preamble *preamble
 	// addedLines says that it has started, with debug information that the user did not ask for.
 	addedLines bool
@@ -46,27 +43,11 @@ func (c *compile) newDevicePass(s *plan.Scope, d deviceCompile, output string) (
 		return nil, err
 	}
 	p := &devicePass{compile: c, deviceCompile: d, s: s, output: output, frontEnd: frontEnd, name: fmt.Sprintf("the device pass of %s for %s", c.Input.Path, target)}
-	flags := slices.Clone(frontEnd.OpenMP)
-	var defaults []string
-	if c.Flang {
-		// The user's module files are the host pass's to write.
-		modules := filepath.Join(c.Folder, portable(target.String())+".modules")
-		s.Start(&plan.Action{Name: "the folder for the modules of " + p.name, Step: &makeFolder{Path: modules}, Outputs: []string{modules}})
-		p.after, flags = []string{modules}, append(flags, "-module-dir", modules)
-		if c.ModuleDir != "" {
-			flags = append(flags, "-I", c.ModuleDir)
-		}
-		// flang's own passes expand array operations, and should run. LLVM's must
-		// wait for the link, and flang has no -disable-llvm-passes.
-		flags = append(flags, "-mllvm", "-opt-bisect-limit=0", "-mllvm", "-opt-bisect-verbose=false")
-		defaults = frontEnd.FlangDefaults
-	} else {
-		// Device code is optimised once, at the link, and only that needs the device libraries.
-		flags = slices.Concat(flags, frontEnd.Clang, []string{keepNames}, c.unoptimised(), c.ruleFlags(p.rule()))
-		if d.Module.Origin.Probes&offload.ProbeLevels != 0 {
-			// These make it honour no_sanitize("coverage"). It runs no LLVM pass, so they add no code.
-			flags = append(flags, frontEndFlag(false, "-fsanitize-coverage-type=3", "-fsanitize-coverage-trace-pc-guard")...)
-		}
+	// Device code is optimised once, at the link, and only that needs the device libraries.
+	flags := slices.Concat(frontEnd.OpenMP, frontEnd.Clang, []string{keepNames}, c.unoptimised(), c.ruleFlags(p.rule()))
+	if d.Module.Origin.Probes&offload.ProbeLevels != 0 {
+		// These make it honour no_sanitize("coverage"). It runs no LLVM pass, so they add no code.
+		flags = append(flags, frontEndFlag(false, "-fsanitize-coverage-type=3", "-fsanitize-coverage-trace-pc-guard")...)
 	}
 	source := c.sourceArgs()
 	if language := c.Input.PreprocessedFrom(); language != "" {
@@ -74,7 +55,7 @@ func (c *compile) newDevicePass(s *plan.Scope, d deviceCompile, output string) (
 		source = []string{"-x", language, c.Source}
 	}
 	p.query = startQuery(s, queryFor(fmt.Sprintf("the %s command of %s", target, c.Input.Path),
-		c.argv(defaults, includesAsText(d.Flags), c.OwnHeaders, flags, []string{"--offload-device-only", "-c", "-emit-llvm", "-o", output}, source)))
+		c.argv(includesAsText(d.Flags), c.OwnHeaders, flags, []string{"--offload-device-only", "-c", "-emit-llvm", "-o", output}, source)))
 	return p, nil
 }
 
@@ -150,7 +131,7 @@ func (p *devicePass) amendedText(argv []string, probed []byte) ([]byte, error) {
 }
 
 func (p *devicePass) action(argv []string) *plan.Action {
-	return &plan.Action{Name: p.name, Argv: argv, Inputs: []string{p.Source}, After: p.after, Outputs: []string{p.output, p.rule()}, ResponseFile: true, Muted: p.Muted}
+	return &plan.Action{Name: p.name, Argv: argv, Inputs: []string{p.Source}, Outputs: []string{p.output, p.rule()}, ResponseFile: true, Muted: p.Muted}
 }
 
 // command waits for the command that the driver plans, and puts the driver's mistakes right.

@@ -3,38 +3,122 @@ package driver
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/offcc/offcc/driver/internal/scan"
+	"github.com/offcc/offcc/device"
+	"github.com/offcc/offcc/driver/internal/mlir"
+	"github.com/offcc/offcc/driver/internal/plan"
 )
 
-// derivesDevices says whether a source's device code is split from its host IR. flang's device pass
-// drops clauses, so it runs only for a source that may mean something else on a device.
-func (c *compile) derivesDevices() bool {
-	if !c.Flang {
-		return false
-	}
-	// The host pass reports a source that can't be read.
-	text, _ := os.ReadFile(c.Source)
-	return !scan.SelectsByDevice(text) && !scan.NamesDeviceMacro(text) && !scan.HasDeviceOnlyProcedure(text) &&
-		!slices.ContainsFunc(c.Devices, func(d deviceCompile) bool { return flagsDiffer(c.FrontEnd, d.Flags) })
-}
-
-// flagsDiffer says whether a device has a flag of its own for the front end, or lacks one that changes the host's text.
-func flagsDiffer(host, device []string) bool {
-	return slices.ContainsFunc(device, func(flag string) bool { return !slices.Contains(host, flag) && !strings.HasPrefix(flag, "-O") }) ||
-		slices.ContainsFunc(host, func(flag string) bool {
-			return (strings.HasPrefix(flag, "-D") || strings.HasPrefix(flag, "-U")) && !slices.Contains(device, flag)
+// splitFortran makes the modules of a Fortran source. flang's device pass drops clauses, so all come from its
+// host pass: the real one, or for targets with flags of their own, a twin that has those flags.
+func (c *compile) splitFortran(s *plan.Scope, sources []device.SourceFile) error {
+	var hostMLIR string
+	for left := slices.Clone(c.devices()); len(left) > 0; {
+		first := left[0]
+		var modules []module
+		left = slices.DeleteFunc(left, func(d deviceCompile) bool {
+			alike := d.Sided == first.Sided && (!d.Sided || slices.Equal(d.Flags, first.Flags))
+			if alike {
+				modules = append(modules, d.Module)
+			}
+			return alike
 		})
+		if !first.Sided {
+			c.deriveModules(s, modules, c.Stem+"-split.bc", sources)
+			continue
+		}
+		var err error
+		if hostMLIR == "" {
+			if hostMLIR, err = c.twin(s, hostSide, c.FrontEnd).startMLIR(s); err != nil {
+				return err
+			}
+		}
+		if err = c.splitTwin(s, first, modules, hostMLIR, sources); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// refuseDropped fails on the construct that flang's device pass leaves out altogether.
-func (c *compile) refuseDropped() error {
-	text, _ := os.ReadFile(c.Source)
-	if line := scan.DeviceCopyprivate(text); line > 0 {
-		return fmt.Errorf("%s:%d: copyprivate can't be built for a device in a source that has device_type(nohost) or flags of its own for devices\n"+
-			"note: move the procedure to a file without those, or use a shared variable", c.Input.Path, line)
+// splitTwin makes the modules that share a device's flags, if their kernels fit the host's launches.
+func (c *compile) splitTwin(s *plan.Scope, d deviceCompile, modules []module, hostMLIR string, sources []device.SourceFile) error {
+	side := d.Module.Target.String()
+	twin := c.twin(s, side, d.Flags)
+	printed, err := twin.startMLIR(s)
+	if err != nil {
+		return err
+	}
+	pass := twin.hostPassAction(twin.hostPassFlags())
+	// The passes write the same module files, and the comparison gives the clearer errors.
+	pass.Name, pass.After = fmt.Sprintf("the host pass of %s with the flags for %s", c.Input.Path, side), []string{printed + ".compared"}
+	s.Start(&plan.Action{Name: fmt.Sprintf("the comparison of the regions of %s for %s", c.Input.Path, side),
+		Step: &compareRegions{Host: hostMLIR, Device: printed, Target: side}, Inputs: []string{hostMLIR, printed}, Outputs: pass.After})
+	s.Start(pass)
+	twin.deriveModules(s, modules, twin.Stem+"-split.bc", sources)
+	return nil
+}
+
+// twin gives a compile that runs the host's front end with some flags, and writes none of the user's files.
+func (c *compile) twin(s *plan.Scope, side string, flags []string) *compile {
+	twin := *c
+	twin.Stem, twin.Original = c.Stem+"-"+portable(side)+"-twin", c.rawHostIR()
+	twin.Folder = filepath.Join(c.Folder, portable(side)+".modules")
+	s.Start(&plan.Action{Name: fmt.Sprintf("the folder for the %s modules of %s", side, c.Input.Path), Step: &makeFolder{Path: twin.Folder}, Outputs: []string{twin.Folder}})
+	twin.FrontEnd, twin.Verbose = append(withoutModuleDir(flags), "-module-dir", twin.Folder), false
+	if c.ModuleDir != "" {
+		twin.FrontEnd = append(twin.FrontEnd, "-I", c.ModuleDir)
+	}
+	return &twin
+}
+
+// withoutModuleDir drops a flag that flang takes only once.
+func withoutModuleDir(flags []string) (rest []string) {
+	for i := 0; i < len(flags); i++ {
+		if flags[i] == "-module-dir" || flags[i] == "-J" {
+			i++
+		} else if !strings.HasPrefix(flags[i], "-module-dir") && !strings.HasPrefix(flags[i], "-J") {
+			rest = append(rest, flags[i])
+		}
+	}
+	return rest
+}
+
+// startMLIR prints a twin's MLIR, and gives the path. Only the front end itself has a flag for that.
+func (c *compile) startMLIR(s *plan.Scope) (string, error) {
+	output := c.Stem + ".mlir"
+	action := writing(c.frontEnd("the MLIR of "+c.Input.Path, c.FrontEnd, []string{"-w", "-c", "-emit-llvm", "-o", output}), output)
+	answer, err := startQuery(s, queryFor(action.Name, action.Argv)).wait()
+	if err == nil {
+		action.Argv, err = answer.last("-emit-llvm-bc")
+	}
+	if err != nil {
+		return "", err
+	}
+	i := slices.Index(action.Argv, "-emit-llvm-bc")
+	action.Argv, action.After = slices.Replace(action.Argv, i, i+1, mlir.PrintFlags...), []string{c.Folder}
+	action.ResponseFile, action.Notes = false, flangNotes
+	s.Start(action)
+	return output, nil
+}
+
+// compareRegions reads two files of MLIR, and writes nothing.
+type compareRegions struct{ Host, Device, Target string }
+
+func (step *compareRegions) Run(*plan.Scope) error {
+	host, err := os.ReadFile(step.Host)
+	if err != nil {
+		return err
+	}
+	twin, err := os.ReadFile(step.Device)
+	if err != nil {
+		return err
+	}
+	if err := mlir.Compare(string(host), string(twin)); err != nil {
+		return fmt.Errorf("%w under the flags for %s\nnote: the host and the device must see the same regions, with the same variables in the same order; "+
+			"move what differs into a `declare target` procedure", err, step.Target)
 	}
 	return nil
 }

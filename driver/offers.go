@@ -52,9 +52,6 @@ var numberingFlags = []string{"-fsycl-is-host", "-USYCL_LANGUAGE_VERSION"}
 // deviceView finds the least departure that gives each region a name that both passes agree on.
 func (h *hostPass) deviceView(hostIR []byte) (view, error) {
 	v := view{amended: h.found.Amended, probed: h.probed}
-	if h.Flang {
-		return v, nil
-	}
 	mentions := func(word string) bool {
 		return slices.ContainsFunc(h.texts, func(text []byte) bool { return bytes.Contains(text, []byte(word)) })
 	}

@@ -38,7 +38,7 @@ func (c *compile) startDevicePasses(s *plan.Scope, passes []*devicePass, seen vi
 	has := func(name string) bool { return bytes.Contains(hostIR, []byte(name)) }
 	reduces, simd := has("__kmpc_reduce") || has("__kmpc_taskred"), has("llvm.loop.vectorize.enable")
 	arrays, allocates := has("llvm.stacksave"), has("__kmpc_alloc") || has("__kmpc_aligned_alloc")
-	maySplit := (reduces || simd || arrays || allocates) && !c.Flang &&
+	maySplit := (reduces || simd || arrays || allocates) &&
 		!c.anyInput(s, func(text []byte) bool { return scan.SelectsByDevice(text) || scan.NamesDeviceMacro(text) })
 	written := map[*devicePass][]string{}
 	for _, p := range passes {

@@ -48,9 +48,8 @@ func (c *compile) planSource(s *plan.Scope) error {
 	}
 	// clang plans the device passes while the host's runs.
 	var passes []*devicePass
-	derived := c.derivesDevices()
 	for _, d := range c.devices() {
-		if derived {
+		if c.Flang {
 			break
 		}
 		pass, err := c.newDevicePass(s, d, c.temp(d.Module.Target, "-raw.bc"))
@@ -81,7 +80,7 @@ func (c *compile) planSource(s *plan.Scope) error {
 	if onlyRepairs {
 		passes, modules = nil, nil
 	}
-	if !derived && c.keepsVariants(s) {
+	if !c.Flang && c.keepsVariants(s) {
 		if passes, modules, err = c.planAllDevices(s); err != nil {
 			return err
 		}
@@ -98,17 +97,14 @@ func (c *compile) planSource(s *plan.Scope) error {
 	}
 	if !c.DeviceOnly {
 		if c.Flang || unknown || device.NeedsRename(hostIR) || c.anyInput(s, scan.NeedsRepair) {
-			s.Start(c.naming(hostSide, &device.Rename{Input: c.rawHostIR(), Output: named, Files: sources, Derived: derived && len(modules) > 0}))
+			s.Start(c.naming(hostSide, &device.Rename{Input: c.rawHostIR(), Output: named, Files: sources, Derived: c.Flang && len(modules) > 0}))
 		} else {
 			startCopy(s, c.rawHostIR(), named)
 		}
 		c.startBareObject(s, named, modules)
 	}
-	if derived && len(modules) > 0 {
-		c.deriveModules(s, modules, c.Stem+"-split.bc", sources)
-	}
-	if c.Flang && len(passes) > 0 {
-		if err := c.refuseDropped(); err != nil {
+	if c.Flang && len(modules) > 0 {
+		if err := c.splitFortran(s, sources); err != nil {
 			return err
 		}
 	}
@@ -129,9 +125,8 @@ func (c *compile) planSource(s *plan.Scope) error {
 	return nil
 }
 
-// startHostPass runs the host's front end alone.
-func (c *compile) startHostPass(s *plan.Scope) (*hostPass, error) {
-	hostFlags, wantsEntry := withoutDatabase(c.FrontEnd)
+func (c *compile) hostPassFlags() []string {
+	hostFlags, _ := withoutDatabase(c.FrontEnd)
 	flags := slices.Concat(hostFlags, c.verboseFlags(), c.ruleFlags(c.hostRule()), c.DumpDir, []string{"-c", "-emit-llvm"})
 	if !c.Flang || c.EmitLLVM || c.CountLines {
 		flags = append(flags, c.unoptimised()...)
@@ -143,12 +138,23 @@ func (c *compile) startHostPass(s *plan.Scope) (*hostPass, error) {
 		// hostPass.wait deals with a crash.
 		flags = append(flags, "-fno-crash-diagnostics", keepNames)
 	}
+	return flags
+}
+
+func (c *compile) hostPassAction(flags []string) *plan.Action {
 	pass := writing(c.frontEnd("the host pass of "+c.Input.Path, flags, []string{"-o", c.rawHostIR()}), c.rawHostIR(), c.hostRule())
 	if c.Flang {
 		pass.Fatal, pass.Notes = flangErrors, flangNotes
 	} else {
 		pass.Tolerated = codeGenerationFaults
 	}
+	return pass
+}
+
+// startHostPass runs the host's front end alone.
+func (c *compile) startHostPass(s *plan.Scope) (*hostPass, error) {
+	flags := c.hostPassFlags()
+	pass := c.hostPassAction(flags)
 	// clang's driver names side outputs after its -o, so it plans with the real one.
 	planned := c.frontEnd("", flags, []string{"-o", cmp.Or(c.Object, c.rawHostIR())})
 	host := &hostPass{compile: c, s: s, action: pass, question: queryFor("the host command of "+c.Input.Path, planned.Argv)}
@@ -165,7 +171,7 @@ func (c *compile) startHostPass(s *plan.Scope) (*hostPass, error) {
 	}
 	setValue(pass.Argv, "-o", c.rawHostIR())
 	s.Start(pass)
-	if wantsEntry {
+	if _, wantsEntry := withoutDatabase(c.FrontEnd); wantsEntry {
 		// The driver writes this file itself, and not when it only plans.
 		s.Start(c.frontEnd("the compilation database entry of "+c.Input.Path, c.FrontEnd, c.phaseFlags(), []string{"-fdriver-only", "-o", c.Object}))
 	}
@@ -190,7 +196,7 @@ func withoutDatabase(flags []string) (rest []string, found bool) {
 
 // naming takes the files' inode numbers out of the kernel names in the IR of one side.
 func (c *compile) naming(side string, rename *device.Rename) *plan.Action {
-	rename.Host = c.rawHostIR()
+	rename.Host = cmp.Or(c.Original, c.rawHostIR())
 	if !c.Flang {
 		flags, _ := withoutDatabase(c.FrontEnd)
 		rename.Preprocess = append(c.argv(flags, []string{"-E", "-w", "-MD", "-MF", os.DevNull}), c.sourceArgs()...)

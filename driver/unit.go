@@ -88,9 +88,9 @@ func (b *build) newUnit(in *options.Input) (*unit, error) {
 		origin.Probes, _ = o.Probes(target)
 		if flang {
 			// flang refuses these, and only the device link needs them.
-			flags = slices.DeleteFunc(flags, options.ChoosesVariables)
+			flags = append(slices.DeleteFunc(flags, options.ChoosesVariables), offloadFlags...)
 		}
-		c.Devices = append(c.Devices, deviceCompile{Flags: flags, Module: module{Target: target, Origin: origin, Path: c.temp(target, ".bc")}})
+		c.Devices = append(c.Devices, deviceCompile{Flags: flags, Sided: flang && o.SidesDiffer(target), Module: module{Target: target, Origin: origin, Path: c.temp(target, ".bc")}})
 	}
 	c.keepThreadLimits()
 	u := &unit{build: b, compile: c}

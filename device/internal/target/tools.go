@@ -30,14 +30,12 @@ type Facts struct {
 // ErrUnknownArch says that a name is no processor's, rather than one with bad features.
 var ErrUnknownArch = errors.New("unknown GPU")
 
-// FrontEnd holds one target's flags for the drivers of clang and flang.
+// FrontEnd holds one target's flags for clang's driver.
 type FrontEnd struct {
-	// OpenMP chooses the target of a device pass, for either driver.
+	// OpenMP chooses the target of a device pass.
 	OpenMP []string
 	// Clang follows it for C and C++.
 	Clang []string
-	// FlangDefaults come before the user's flags.
-	FlangDefaults []string
 	// OpenCL chooses the target of OpenCL C. It is nil where that does not run.
 	OpenCL []string
 	// Feature, if set, replaces each -target-feature that the driver plans and that starts with FeaturePrefix.

@@ -65,10 +65,8 @@ func (Vendor) FrontEnd(arch string) (target.FrontEnd, error) {
 	return target.FrontEnd{
 		OpenMP: []string{"-fopenmp", "--offload-arch=" + name, "--no-offloadlib"},
 		// offcc's libraries define the C names, and clang's headers would redirect those to libdevice.
-		Clang: []string{"--no-offload-inc", "--cuda-feature=+ptx78", "-Wno-unknown-cuda-version"},
-		// flang can't pass complex values to C here, so it must expand what it can in place.
-		FlangDefaults: []string{"-fcomplex-arithmetic=improved", "-mllvm", "-force-mlir-complex"},
-		OpenCL:        []string{"--target=" + nvptx.Triple, "-march=" + name, "--cuda-feature=" + version},
+		Clang:  []string{"--no-offload-inc", "--cuda-feature=+ptx78", "-Wno-unknown-cuda-version"},
+		OpenCL: []string{"--target=" + nvptx.Triple, "-march=" + name, "--cuda-feature=" + version},
 		// With no CUDA toolkit, the drivers ask for a PTX version that no current GPU has.
 		Feature: version, FeaturePrefix: "+ptx",
 	}, err

@@ -64,6 +64,8 @@ type Arg struct {
 	jobs Jobs
 	// scope limits a device flag to a vendor or an architecture.
 	scope string
+	// sided says that the user gave it to the host alone, or to devices.
+	sided bool
 }
 
 // Deps holds -MD and its family.
@@ -244,6 +246,13 @@ func (o *Options) For(jobs Jobs) []string {
 // ForDevice gives the flags of a device pass.
 func (o *Options) ForDevice(target device.Target) []string {
 	return selectFor(o.Args, target)
+}
+
+// SidesDiffer says whether the user has given the host or a target a flag of its own, other than an -O.
+func (o *Options) SidesDiffer(target device.Target) bool {
+	return slices.ContainsFunc(o.Args, func(arg Arg) bool {
+		return arg.sided && inScope(arg.scope, target) && !strings.HasPrefix(arg.Words[0], "-O")
+	})
 }
 
 // ForImageLink gives the values of -Xoffload-linker that apply to target.

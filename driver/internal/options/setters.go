@@ -34,7 +34,7 @@ func (o *Options) setHost(v value) {
 }
 
 func (o *Options) addHostFlag(v value) {
-	o.Args = append(o.Args, Arg{Words: []string{v.text}, jobs: hostJobs})
+	o.Args = append(o.Args, Arg{Words: []string{v.text}, jobs: hostJobs, sided: true})
 	o.noteHeaderDir(v.text)
 }
 

@@ -209,7 +209,7 @@ func (o *Options) addDeviceFlag(scope, word string) error {
 	case choosesProbes(word):
 		o.Args = append(o.Args, Arg{Words: []string{word}, jobs: deviceProbes, scope: scope})
 	default:
-		o.Args = append(o.Args, Arg{Words: []string{word}, jobs: deviceFrontEnds, scope: scope})
+		o.Args = append(o.Args, Arg{Words: []string{word}, jobs: deviceFrontEnds, scope: scope, sided: true})
 		o.noteHeaderDir(word)
 	}
 	return nil

@@ -16,8 +16,3 @@ var variantWords = sync.OnceValue(func() [2]*regexp.Regexp {
 func SelectsByDevice(text []byte) bool {
 	return (hasWord(text, "omp") || hasWord(text, "OMP")) && variantWords()[0].Match(text) && variantWords()[1].Match(text)
 }
-
-var deviceOnly = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\(\s*nohost\s*\)`) })
-
-// HasDeviceOnlyProcedure says whether Fortran text has device_type(nohost), whose procedures the host's pass drops.
-func HasDeviceOnlyProcedure(text []byte) bool { return deviceOnly().Match(text) }
