@@ -27,6 +27,8 @@ var flangNotes = []plan.Note{
 	{Diagnostic: "stride cannot be specified", Text: "only `target update` may have a stride, in a directive of the source itself: map the whole range"},
 	{Diagnostic: "could not retrieve symbol address", Text: "if a `target update` names a common block, list its variables instead"},
 	{Diagnostic: "zero sized array section", Text: "flang would map the whole array: leave the item out"},
+	{Diagnostic: "OmpDeclareVariantDirective", Text: "call the variant yourself, under a test of omp_is_initial_device() or of a macro that -Xarch_device defines"},
+	{Diagnostic: "METADIRECTIVE", Text: "write the directive itself, or choose it with the preprocessor"},
 }
 
 // keepThreadLimits compiles a Fortran source that has a thread_limit clause as OpenMP 5.1 at least.
