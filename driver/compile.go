@@ -43,6 +43,8 @@ type compile struct {
 	Muted string
 	// Preamble allows the device's first headers to be precompiled.
 	Preamble bool
+	// IgnoreOpenACC accepts its directives.
+	IgnoreOpenACC bool
 
 	IncludeDirs            []string
 	PrefixMaps             options.PrefixMaps
@@ -82,7 +84,10 @@ func (c *compile) Plan(s *plan.Scope) error {
 	case c.Input.Language == options.OpenCL:
 		return c.planOpenCL(s)
 	}
-	return c.planSource(s)
+	if err := c.planSource(s); err != nil {
+		return err
+	}
+	return c.refuseOpenACC(s)
 }
 
 // devices gives the targets that get device IR, if the input has offload.

@@ -71,12 +71,17 @@ func (c *compile) hintsOf(paths []string) *scan.Hints {
 		text, _ = files.Read(text[:0], path)
 		hints.Add(text)
 	}
-	for _, flag := range c.FrontEnd {
-		if !strings.HasPrefix(flag, "-") || strings.HasPrefix(flag, "-D") || strings.HasPrefix(flag, "-Wp,") {
-			hints.Add([]byte(flag))
-		}
+	for _, flag := range c.macroFlags() {
+		hints.Add([]byte(flag))
 	}
 	return hints
+}
+
+// macroFlags gives the words of the command line that may define a macro.
+func (c *compile) macroFlags() []string {
+	return slices.DeleteFunc(slices.Clone(c.FrontEnd), func(flag string) bool {
+		return strings.HasPrefix(flag, "-") && !strings.HasPrefix(flag, "-D") && !strings.HasPrefix(flag, "-Wp,")
+	})
 }
 
 func (c *compile) withoutCompilers(paths []string) []string {

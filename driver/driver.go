@@ -59,7 +59,7 @@ func Run(ctx context.Context, inv *Invocation) error {
 		return ErrHelp
 	}
 	b := &build{inv: inv, opts: opts, store: toolchain.OpenStore(), names: map[string]bool{}, runtimes: map[string]bool{}}
-	if inv.DefaultTarget != "" && !opts.Offloads() && b.hasSource() {
+	if inv.DefaultTarget != "" && !opts.Offloads() && !opts.MeansHost() && b.hasSource() {
 		if b.opts, err = options.Parse(inv.Name, append(slices.Clip(inv.Args), inv.DefaultTarget)); err != nil {
 			return err
 		}
@@ -82,8 +82,12 @@ func Run(ctx context.Context, inv *Invocation) error {
 	executor := &plan.Executor{Stdin: inv.Stdin, Stdout: inv.Stdout, Stderr: inv.Stderr, Slots: slots}
 	if plain, err := b.isPlain(); err != nil {
 		return err
-	} else if plain {
+	} else if plain && !b.needsMarks() {
 		return b.runPlain(ctx, executor)
+	} else if plain {
+		if done, err := b.runUntargeted(ctx, executor); done {
+			return err
+		}
 	}
 	if err = b.run(ctx, executor); err != nil && ctx.Err() == nil {
 		if flaw := b.tools.Flaw(); flaw != nil {

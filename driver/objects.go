@@ -51,7 +51,7 @@ func (l *link) objectsWithDeviceCode(pending map[string]*host.Object) (objects [
 	members := l.inputs.Members()
 	// With no host link, nothing chooses among an archive's members.
 	if l.inputs.NeedsTrial() && !l.opts.DeviceOnly {
-		if members, err = l.takenMembers(); err != nil {
+		if members, err = l.takenMembers(l.inputs); err != nil {
 			return nil, err
 		}
 	}
@@ -59,14 +59,15 @@ func (l *link) objectsWithDeviceCode(pending map[string]*host.Object) (objects [
 	if err := l.readBitcode(objects); err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(objects, func(o *host.Object) bool { return len(o.Images) == 0 }), nil
+	objects = slices.DeleteFunc(objects, func(o *host.Object) bool { return len(o.Images) == 0 })
+	return objects, l.refuseMarked(search, objects)
 }
 
 // takenMembers asks the linker which members of archives it takes.
-func (l *link) takenMembers() ([]*host.Object, error) {
+func (l *link) takenMembers(inputs *host.Inputs) ([]*host.Object, error) {
 	add, output := l.runtime(), filepath.Join(l.folder, "trial")
-	trial := l.linkerAction("the trial link", append(l.argv[:1:1], l.inputs.TrialArgs(l.argv[1:], l.folder)...), add, output)
-	for _, c := range l.inputs.TrialCopies(l.folder) {
+	trial := l.linkerAction("the trial link", append(l.argv[:1:1], inputs.TrialArgs(l.argv[1:], l.folder)...), add, output)
+	for _, c := range inputs.TrialCopies(l.folder) {
 		l.s.Start(&plan.Action{Name: "the copy of " + c.From, Step: (*copyArchive)(&c), Inputs: []string{c.From}, Outputs: []string{c.To}})
 		trial.Inputs = append(trial.Inputs, c.To)
 	}
@@ -76,7 +77,7 @@ func (l *link) takenMembers() ([]*host.Object, error) {
 		trial.Argv = append(trial.Argv, "-plugin-opt=O0")
 	}
 	switch mold := l.linkerIs("mold"); {
-	case mold && slices.ContainsFunc(l.inputs.Members(), func(o *host.Object) bool { return o.Bitcode != nil }):
+	case mold && slices.ContainsFunc(inputs.Members(), func(o *host.Object) bool { return o.Bitcode != nil }):
 		// Nothing that mold 1.10 prints names the bitcode that it takes. lld follows the same rules.
 		trial.Argv = slices.Concat([]string{l.tools.Program("ld.lld")}, trial.Argv[1:], []string{"-t"})
 	case mold || l.linkerIs("gold"):
@@ -89,7 +90,7 @@ func (l *link) takenMembers() ([]*host.Object, error) {
 	trial.Query, trial.Outputs = true, nil
 	listing, err := l.s.Start(trial).Answer()
 	if errors.Is(err, plan.ErrUnknown) {
-		return l.inputs.Members(), nil
+		return inputs.Members(), nil
 	}
 	if _, failed := errors.AsType[*plan.ExitError](err); failed {
 		// The linker's complaint must name the user's files, so it is asked again with those.
@@ -105,7 +106,7 @@ func (l *link) takenMembers() ([]*host.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.inputs.Taken(listing), nil
+	return inputs.Taken(listing), nil
 }
 
 // withoutReports drops the options with which a linker writes files beside its output.

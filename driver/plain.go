@@ -88,10 +88,14 @@ func (b *build) mayLinkDeviceCode() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return len(inputs.Objects) > 0 || inputs.NeedsTrial() || inputs.Calls(runtimeSymbols...), nil
+	if len(inputs.Objects) > 0 || inputs.NeedsTrial() || inputs.Calls(runtimeSymbols...) {
+		return true, nil
+	}
+	return b.mayMixWithLibrary(inputs, args)
 }
 
-func (b *build) runPlain(ctx context.Context, executor *plan.Executor) error {
+// runPlain has clang or flang do the build, with more flags than the user's.
+func (b *build) runPlain(ctx context.Context, executor *plan.Executor, more ...string) error {
 	program, flang, err := b.compiler(options.LinkerInput)
 	if err != nil {
 		return err
@@ -100,7 +104,7 @@ func (b *build) runPlain(ctx context.Context, executor *plan.Executor) error {
 	if !b.opts.IsForeign() && len(b.Targets) > 0 {
 		argv = slices.Concat(argv, []string{"-Qunused-arguments"}, b.hostOffloadFlags(flang))
 	}
-	argv = append(argv, b.opts.ForPlainClang()...)
+	argv = slices.Concat(argv, b.opts.ForPlainClang(), more)
 	if b.inv.Exec != nil && !b.opts.Version && plan.ArgvBytes(argv) <= plan.MaxArgvBytes {
 		return b.inv.Exec(argv)
 	}

@@ -62,6 +62,8 @@ func (b *build) newUnit(in *options.Input) (*unit, error) {
 		PrefixMaps:  o.PrefixMaps,
 		ResourceDir: b.tools.ResourceDir(),
 		Worker:      b.worker,
+
+		IgnoreOpenACC: o.IgnoreOpenACC,
 	}
 	if len(b.Targets) > 0 {
 		c.OwnHeaders = b.headerFlags(flang)
@@ -125,8 +127,7 @@ func (u *unit) start(s *plan.Scope) error {
 	case o.DeviceOnly:
 		return fmt.Errorf("%s has no device code for --offload-device-only to build", c.Input.Path)
 	default:
-		u.startHostOnly(s)
-		return nil
+		return u.startHostOnly(s)
 	}
 
 	if err := c.amendFortran(s); err != nil {
@@ -206,7 +207,7 @@ func (u *unit) saveSource(s *plan.Scope) error {
 
 // startHostOnly compiles an input that has no device pass. Its object may still
 // hold device code, as the assembly of an offload source does, which the link finds.
-func (u *unit) startHostOnly(s *plan.Scope) {
+func (u *unit) startHostOnly(s *plan.Scope) (err error) {
 	c := u.compile
 	if c.Input.Language == options.IR && isOldIR(c.Source) {
 		upgrade := &upgradeTask{Input: c.Source, Output: c.Stem + "-upgraded.ll", Name: c.Input.Path}
@@ -226,12 +227,19 @@ func (u *unit) startHostOnly(s *plan.Scope) {
 			deps = append(deps, "-MT", target)
 		}
 	}
-	action := c.frontEnd("the compile of "+c.Input.Path, c.BothEnds, c.verboseFlags(), c.DumpDir, deps, c.phaseFlags(), []string{"-o", u.output})
+	var mark []string
+	if slices.ContainsFunc(u.untargeted(), func(in *options.Input) bool { return *in == c.Input }) {
+		if mark, err = c.markFlags(s); err != nil {
+			return err
+		}
+	}
+	action := c.frontEnd("the compile of "+c.Input.Path, c.BothEnds, mark, c.verboseFlags(), c.DumpDir, deps, c.phaseFlags(), []string{"-o", u.output})
 	action.Outputs, action.SideEffects = []string{u.output}, action.SideEffects || deps != nil
 	if c.Flang {
 		action.After, u.modules = []string{u.modules}, u.output
 	}
 	s.Start(action)
+	return nil
 }
 
 // startDeviceOutputs writes each target's preprocessed text, IR or assembly, for --offload-device-only.

@@ -15,7 +15,10 @@ import (
 	"github.com/offcc/offcc/internal/system/files"
 )
 
-func readArchive(path string, r *io.SectionReader) (*archive, error) {
+// An objectReader gives nil for a file that is of no interest.
+type objectReader func(name string, r *io.SectionReader) (*Object, error)
+
+func readArchive(path string, r *io.SectionReader, read objectReader) (*archive, error) {
 	list, err := ar.Read(r, r.Size())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -23,7 +26,7 @@ func readArchive(path string, r *io.SectionReader) (*archive, error) {
 	a := &archive{path: path, Archive: list, objects: make([]*Object, len(list.Members))}
 	for i, m := range list.Members {
 		err := a.withMember(r, m, func(content *io.SectionReader) (err error) {
-			a.objects[i], err = readObject(path+"("+m.Name+")", content)
+			a.objects[i], err = read(path+"("+m.Name+")", content)
 			return err
 		})
 		if err != nil {

@@ -54,7 +54,16 @@ const takesValue = " -o --output -m -z -e --entry -u --undefined -y --trace-symb
 // Scan finds the device code in the files that a linker's arguments name. It
 // leaves missing files for the linker to report.
 func (s Search) Scan(args []string) (*Inputs, error) {
-	sc := &scanner{Search: s, in: new(Inputs), archives: map[string]*archive{}}
+	return (&scanner{Search: s, read: readObject}).scan(args)
+}
+
+// ScanMarks is Scan for the objects, members and shared libraries that have a Mark, and for those that are pending.
+func (s Search) ScanMarks(args []string) (*Inputs, error) {
+	return (&scanner{Search: s, read: readMarked, marks: true}).scan(args)
+}
+
+func (sc *scanner) scan(args []string) (*Inputs, error) {
+	sc.in, sc.archives = new(Inputs), map[string]*archive{}
 	for i, arg := range args {
 		if dir, ok := optionValue(args[i:], "-L", "--library-path"); ok {
 			sc.dirs = append(sc.dirs, dir)
@@ -114,6 +123,9 @@ type scanner struct {
 	dirs     []string
 	sysroot  string
 	archives map[string]*archive
+	read     objectReader
+	// marks says that read looks for marks. A member then counts as taken where no trial can tell.
+	marks bool
 	// lazy is lld's --start-lib, which makes objects act as an archive's members.
 	lazy bool
 	// script is the linker script being read, if any.
@@ -172,17 +184,19 @@ func (sc *scanner) add(path string, arg int) error {
 		return sc.addArchive(path, r, arg)
 	case isSharedLibrary(r):
 		sc.in.shared = append(sc.in.shared, path)
-		return nil
+		if !sc.marks {
+			return nil
+		}
 	case !hasPrefix(r, elf.ELFMAG) && !hasPrefix(r, bitcodeMagic):
 		return sc.addScript(path, r)
 	}
-	object, err := readObject(path, r)
+	object, err := sc.read(path, r)
 	switch {
 	case err != nil:
 		return err
 	case object == nil:
 		sc.in.plain = append(sc.in.plain, path)
-	case sc.lazy:
+	case sc.lazy && !sc.marks:
 		return fmt.Errorf("%s has device code, and --start-lib is not supported for such objects\nnote: put them in an archive, which may be thin", path)
 	default:
 		sc.in.Objects = append(sc.in.Objects, object)
@@ -200,7 +214,7 @@ func (sc *scanner) addArchive(path string, r *io.SectionReader, arg int) error {
 	}
 	a, seen := sc.archives[identity]
 	if !seen {
-		if a, err = readArchive(path, r); err != nil {
+		if a, err = readArchive(path, r, sc.read); err != nil {
 			return err
 		}
 		sc.archives[identity] = a
@@ -212,7 +226,7 @@ func (sc *scanner) addArchive(path string, r *io.SectionReader, arg int) error {
 	if !seen {
 		sc.in.archives = append(sc.in.archives, a)
 	}
-	if sc.whole && !a.whole {
+	if (sc.whole || sc.marks && sc.script != "") && !a.whole {
 		a.whole, sc.in.Objects = true, append(sc.in.Objects, objects...)
 	}
 	if sc.script != "" && !a.whole {

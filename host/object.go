@@ -38,11 +38,13 @@ const bitcodeMagic = "BC\xc0\xde"
 type Object struct {
 	Name   string
 	Images []*offload.Image
-	// Bitcode is the whole of an object for link-time optimisation that embeds
-	// device code. Only LLVM can read that, so Images is left to the caller.
+	// Bitcode is the whole of an object for link-time optimisation. Only LLVM
+	// can read its device code, so Images is left to the caller.
 	Bitcode []byte
 	// LegacyEntries says that it has an entry table from before LLVM 20.
 	LegacyEntries bool
+	// Marks are the places of target constructs that were compiled for the host alone. Only ScanMarks reads them.
+	Marks []string
 }
 
 func hasPrefix(r *io.SectionReader, magic string) bool {

@@ -43,7 +43,7 @@ func Read(path string) ([]*File, error) {
 		f, err := readFile(path, r)
 		return []*File{f}, err
 	}
-	a, err := readArchive(path, r)
+	a, err := readArchive(path, r, readObject)
 	if err != nil {
 		return nil, err
 	}

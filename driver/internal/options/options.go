@@ -125,6 +125,8 @@ type Options struct {
 	CarryDir string
 	// CountLines is --offload-coverage.
 	CountLines bool
+	// IgnoreOpenACC is --offload-ignore-openacc.
+	IgnoreOpenACC bool
 
 	request       request
 	imageLinkArgs []Arg

@@ -56,9 +56,9 @@ func appendList(list []string, v value) []string {
 var table = []flag{
 	// Targets.
 	{names: "-fopenmp-targets= --offload-targets=", form: joined, own: true, parse: (*Options).addVendors,
-		usage: "-fopenmp-targets=LIST", help: "offload to amdgcn, nvptx64 (or nvptx) and x86_64, or their full triples; implies -fopenmp"},
+		usage: "-fopenmp-targets=LIST", help: "offload to amdgcn, nvptx64 (or nvptx) and x86_64, their full triples, or none; implies -fopenmp"},
 	{names: "--offload-arch=", form: joined, own: true, set: func(o *Options, v value) { o.addArchs(v.text, "--offload-arch", "") },
-		usage: "--offload-arch=LIST", help: "GPUs to build for, such as gfx90a, gfx942:xnack+, sm_90, native or all-major"},
+		usage: "--offload-arch=LIST", help: "GPUs to build for, such as gfx90a, gfx942:xnack+, sm_90, native, all-major or none"},
 	{names: "--no-offload-arch=", form: joined, own: true, set: (*Options).removeArchs,
 		usage: "--no-offload-arch=LIST", help: "take back GPUs named earlier, or all"},
 	{names: "-Xopenmp-target", form: scoped, own: true, parse: func(o *Options, v value) error { return o.addDeviceFlag(strings.TrimPrefix(v.scope, "="), v.text) },
@@ -68,6 +68,8 @@ var table = []flag{
 	{names: "--offload-device-only", own: true, set: func(o *Options, _ value) { o.HostOnly, o.DeviceOnly = false, true },
 		usage: "--offload-device-only", help: "build the device's code alone"},
 	{names: "--offload-host-device", own: true, set: func(o *Options, _ value) { o.HostOnly, o.DeviceOnly = false, false }},
+	{names: "--offload-ignore-openacc", own: true, set: func(o *Options, _ value) { o.IgnoreOpenACC = true },
+		usage: "--offload-ignore-openacc", help: "accept OpenACC directives, which have no effect, in code that has OpenMP's too"},
 	{names: "-Xarch_host", form: separate, own: true, set: (*Options).addHostFlag,
 		usage: "-Xarch_host FLAG", help: "pass FLAG to the host's jobs alone"},
 	{names: "-Xarch_device", form: separate, own: true, parse: func(o *Options, v value) error { return o.addDeviceFlag("", v.text) },

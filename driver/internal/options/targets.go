@@ -18,6 +18,8 @@ type request struct {
 	archs   []archRequest
 	// disabled says that -fno-openmp came after the last -fopenmp.
 	disabled bool
+	// none says that the target none has been named.
+	none bool
 }
 
 type archRequest struct {
@@ -30,6 +32,17 @@ type archRequest struct {
 // Offloads says whether the command line names a vendor or an architecture.
 func (o *Options) Offloads() bool {
 	return !o.request.disabled && len(o.request.vendors)+len(o.request.archs) > 0
+}
+
+// MeansHost says that the last target named is none.
+func (o *Options) MeansHost() bool { return o.request.none && !o.Offloads() }
+
+// chooseNone takes back the targets so far. Like any other, it implies -fopenmp.
+func (o *Options) chooseNone() {
+	o.request.vendors, o.request.archs, o.request.none = nil, nil, true
+	if !o.OpenMP && !o.request.disabled {
+		o.OpenMP, o.Args = true, append(o.Args, Arg{Words: []string{"-fopenmp"}, jobs: allJobs})
+	}
 }
 
 // A Selection is the targets that a command line asks for.
@@ -167,6 +180,10 @@ func inScope(scope string, target device.Target) bool {
 }
 
 func (o *Options) addVendors(v value) error {
+	if v.text == "none" {
+		o.chooseNone()
+		return nil
+	}
 	for triple := range strings.SplitSeq(v.text, ",") {
 		vendor, err := parseVendor(triple, "-fopenmp-targets")
 		if err != nil {
@@ -180,6 +197,10 @@ func (o *Options) addVendors(v value) error {
 }
 
 func (o *Options) addArchs(list, flag, scope string) {
+	if list == "none" {
+		o.chooseNone()
+		return
+	}
 	for name := range strings.SplitSeq(list, ",") {
 		o.request.archs = append(o.request.archs, archRequest{name, flag, scope})
 	}

@@ -1,0 +1,55 @@
+package options
+
+import (
+	"slices"
+	"strings"
+)
+
+// probeFlags ask -E for text that no wrapper compiles.
+var probeFlags = []string{"-P", "--no-line-commands", "-dM"}
+
+// layoutFlags change only how -E prints its text, or what it reports.
+var layoutFlags = append([]string{"-C", "-CC", "--comments", "--comments-in-macros", "-dD", "-dI", "-dN", "-H", "-frewrite-includes", "-frewrite-imports",
+	"-fdirectives-only", "-fminimize-whitespace", "-fuse-line-directives", "-fkeep-system-includes"}, probeFlags...)
+
+// WithoutReports drops the flags that lay out the text of -E, and those that write files beside the output.
+func WithoutReports(flags []string) []string {
+	return without(flags, func(words []string) bool {
+		var o Options
+		if row, given, _, err := match(words); err == nil && row.set != nil {
+			row.set(&o, given)
+		}
+		return o.SideOutputs || slices.Contains(layoutFlags, words[0])
+	})
+}
+
+// without drops each flag that passes a test, even behind -Xclang, -Xpreprocessor or -Wp. The test gets the flag with its value.
+func without(flags []string, test func(words []string) bool) (rest []string) {
+	for len(flags) > 0 {
+		used := wordsOfFirst(flags)
+		kept := flags[:used]
+		if list, ok := strings.CutPrefix(flags[0], "-Wp,"); ok {
+			if kept = without(strings.Split(list, ","), test); len(kept) > 0 {
+				kept = []string{"-Wp," + strings.Join(kept, ",")}
+			}
+		} else if wrapper := flags[0]; used == 2 && (wrapper == "-Xclang" || wrapper == "-Xpreprocessor") {
+			// The value of a wrapped flag has a wrapper of its own.
+			inner := []string{flags[1]}
+			if len(flags) >= 4 && flags[2] == wrapper && wordsOfFirst([]string{flags[1], flags[3]}) == 2 {
+				inner, used = append(inner, flags[3]), 4
+			}
+			if kept = flags[:used]; test(inner) {
+				kept = nil
+			}
+		} else if test(kept) {
+			kept = nil
+		}
+		rest, flags = append(rest, kept...), flags[used:]
+	}
+	return rest
+}
+
+func wordsOfFirst(flags []string) int {
+	_, _, used, _ := match(flags)
+	return max(used, 1)
+}
