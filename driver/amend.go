@@ -191,17 +191,15 @@ func amendFor(argv []string, text, probed []byte) ([]byte, amend.Findings, error
 	if err == nil {
 		text, err = amend.PrivateGlobals(text, isCXX(argv))
 	}
+	// Before version 5.0, a scalar's last value stays on the device.
+	if err == nil && !slices.ContainsFunc(argv, func(flag string) bool { return strings.HasPrefix(flag, "-fopenmp-version=4") }) {
+		text, _ = amend.LastValues(text)
+	}
 	if err == nil {
-		text, err = amend.LastCounters(text)
+		text, err = amend.TriangularNests(text)
 	}
 	found.Amended = found.Amended || !bytes.Equal(text, directed)
-	// Before version 5.0, a scalar's last value stays on the device.
-	if err != nil || slices.ContainsFunc(argv, func(flag string) bool { return strings.HasPrefix(flag, "-fopenmp-version=4") }) {
-		return text, found, err
-	}
-	text, mapped := amend.LastValues(text)
-	found.Amended = found.Amended || mapped
-	return text, found, nil
+	return text, found, err
 }
 
 // run makes an action of a front end's command, which is left with one output.

@@ -73,10 +73,9 @@ func Directives(text []byte) ([]byte, Findings, error) {
 // Concerns says whether Directives may find anything in a `#pragma omp` line that uses no macro.
 func Concerns(line []byte) bool {
 	_, found, err := Directives(line)
-	// What a metadirective, a scan, an alignment or a last counter needs depends on the lines around it.
+	// What a metadirective, a scan or an alignment needs depends on the lines around it.
 	return err != nil || found != Findings{} || bytes.Contains(line, []byte("metadirective")) || bytes.Contains(line, []byte("inscan")) ||
-		bytes.Contains(line, []byte("allocate")) && bytes.Contains(line, []byte("align")) ||
-		bytes.Contains(line, []byte("collapse")) && bytes.Contains(line, []byte("lastprivate"))
+		bytes.Contains(line, []byte("allocate")) && bytes.Contains(line, []byte("align"))
 }
 
 // amend gives the directive's replacement, or nothing if it needs none.

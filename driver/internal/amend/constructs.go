@@ -55,6 +55,12 @@ func (c *construct) combines(words ...string) bool {
 	})
 }
 
+func (c *construct) hasClause(name string) bool {
+	return slices.ContainsFunc(c.forms(), func(d directive) bool {
+		return slices.ContainsFunc(d.clauses, func(part clause) bool { return part.name == name })
+	})
+}
+
 func (c *construct) isRegion() bool { return slices.ContainsFunc(c.directives, directive.mayBeRegion) }
 
 // isOutlined says whether its statement may become a function.
@@ -101,9 +107,7 @@ func (c *construct) counters(list tokens) (names []tokens) {
 	if !c.combines("for", "distribute", "simd", "loop", "taskloop") {
 		return nil
 	}
-	several := slices.ContainsFunc(c.forms(), func(d directive) bool {
-		return slices.ContainsFunc(d.clauses, func(part clause) bool { return part.name == "collapse" || part.name == "ordered" })
-	})
+	several := c.hasClause("collapse") || c.hasClause("ordered")
 	for i := c.body; i+2 < c.end; i++ {
 		if !list.is(i, "for", "(") {
 			continue

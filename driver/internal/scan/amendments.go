@@ -43,6 +43,10 @@ func MayNeedAmending(texts [][]byte) bool {
 	if declares && (counts || used["private"] || used["firstprivate"] || used["lastprivate"] || used["linear"] || used["reduction"] || used["in_reduction"]) {
 		return true
 	}
+	// Or last values after a triangular nest.
+	if used["collapse"] && (used["lastprivate"] || used["linear"] || counts && (used["simd"] || used["loop"])) {
+		return true
+	}
 	for _, text := range texts {
 		for at := range words(text, "define") {
 			line, _, _ := bytes.Cut(text[bytes.LastIndexByte(text[:at], '\n')+1:], []byte("\n"))
