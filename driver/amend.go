@@ -25,6 +25,8 @@ type hostPass struct {
 	// question plans the action, and command is the front end's part of the answer.
 	question *plan.Action
 	command  []string
+	// naming is that of its latest run.
+	naming naming
 	// env is empty until a run has needed the quarantine.
 	env []string
 	// texts are the raw texts of the source, its headers and its flags' macros.
@@ -41,7 +43,7 @@ var codeGenerationFaults = []string{"LLVM IR generation", "error: cannot compile
 
 // wait gives the host's IR, once nothing is missing from it.
 func (h *hostPass) wait() ([]byte, error) {
-	hostIR, err := h.s.Read(h.rawHostIR())
+	hostIR, err := h.readApart()
 	if errors.Is(err, fs.ErrNotExist) && !h.Flang {
 		return h.recover()
 	}

@@ -100,7 +100,7 @@ func (p *devicePass) start(seen view) (rules []string, err error) {
 	if text != nil {
 		action.After = argv[len(argv)-1:]
 	}
-	if seen.needsText() || seen.naming != hostNames {
+	if p.preamble != nil && (seen.needsText() || p.addedLines || seen.naming != p.preamble.naming) {
 		p.preamble = nil
 	}
 	if resumed, err := p.resume(action); err != nil || resumed {

@@ -17,15 +17,15 @@ import (
 // mangled name of its function and its line. But clang numbers lambdas and unnamed types
 // in the order in which it meets them while it writes code, which differs between the passes.
 //
-// So the device pass is made to name them after their places in the source. That can't be done to
-// the host's code, whose symbols it would change and at times confuse. A twin of the host pass runs
-// instead, only to say what each region is then called, and the device pass is offered those names.
+// So the device pass is made to name them after their places in the source. Where that would confuse
+// the host's symbols, or lambda_numbers.go has not been enough, a twin of the host pass runs,
+// only to say what each region is then called, and the device pass is offered those names.
 
-// A naming is how far a device pass departs from the host's names.
+// A naming is how far a pass departs from clang's own names.
 type naming int
 
 const (
-	hostNames naming = iota
+	clangNames naming = iota
 	// numberedLambdas are counted by the parser.
 	numberedLambdas
 	// amendedNames also has the edits of amend.Names.
@@ -46,12 +46,9 @@ type view struct {
 	conditional bool
 }
 
-// numberingFlags have the parser number lambdas. SYCL needs that, and its host mode does nothing else but define a macro.
-var numberingFlags = []string{"-fsycl-is-host", "-USYCL_LANGUAGE_VERSION"}
-
 // deviceView finds the least departure that gives each region a name that both passes agree on.
 func (h *hostPass) deviceView(hostIR []byte) (view, error) {
-	v := view{amended: h.found.Amended, probed: h.probed}
+	v := view{amended: h.found.Amended, probed: h.probed, naming: h.naming}
 	mentions := func(word string) bool {
 		return slices.ContainsFunc(h.texts, func(text []byte) bool { return bytes.Contains(text, []byte(word)) })
 	}
@@ -86,7 +83,7 @@ func (h *hostPass) deviceView(hostIR []byte) (view, error) {
 
 // startTwin sets the job's Twin.
 func (h *hostPass) startTwin(v *view, job *device.Offer) error {
-	if job.Twin = job.Host; v.naming == hostNames {
+	if job.Twin = job.Host; v.naming == h.naming && !v.conditional {
 		return nil
 	}
 	if err := h.askForCommand(); err != nil {
@@ -127,7 +124,7 @@ func (v view) addsLines(argv []string) bool {
 
 // command adapts a front end's command to the view. text has its directives amended, if the view needs it.
 func (v view) command(s *plan.Scope, argv []string, stem string, text []byte) []string {
-	if v.naming != hostNames && isCXX(argv) {
+	if v.naming != clangNames && isCXX(argv) {
 		argv = slices.Insert(slices.Clone(argv), 2, numberingFlags...)
 	}
 	if v.addsLines(argv) {

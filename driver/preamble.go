@@ -26,6 +26,7 @@ import (
 type preamble struct {
 	text                      []byte
 	header, precompiled, rule string
+	naming                    naming
 	task                      *plan.Task
 }
 
@@ -45,9 +46,9 @@ func (u *unit) wantsPreamble() bool {
 }
 
 // startPreamble does nothing if the source starts with no slow header.
-func (p *devicePass) startPreamble() error {
+func (p *devicePass) startPreamble(names naming) error {
 	source, _ := os.ReadFile(p.Source)
-	pre := &preamble{text: scan.Preamble(source), header: p.Stem + "-preamble.h", precompiled: p.Stem + "-preamble.pch", rule: p.Stem + "-preamble.d"}
+	pre := &preamble{naming: names, text: scan.Preamble(source), header: p.Stem + "-preamble.h", precompiled: p.Stem + "-preamble.pch", rule: p.Stem + "-preamble.d"}
 	if pre.text == nil {
 		return nil
 	}
@@ -55,7 +56,7 @@ func (p *devicePass) startPreamble() error {
 	if err != nil {
 		return err
 	}
-	argv, _ = cutValue(argv, hostIRFlag)
+	argv, _ = cutValue(view{naming: names}.command(p.s, argv, p.Stem, nil), hostIRFlag)
 	argv[slices.Index(argv, "-emit-llvm-bc")] = "-emit-pch"
 	setValue(argv, "-o", pre.precompiled)
 	setValue(argv, "-dependency-file", pre.rule)

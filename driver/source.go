@@ -57,7 +57,7 @@ func (c *compile) planSource(s *plan.Scope) error {
 			return err
 		}
 		if passes = append(passes, pass); expected && c.Preamble {
-			if err := pass.startPreamble(); err != nil {
+			if err := pass.startPreamble(host.naming); err != nil {
 				return err
 			}
 		}
@@ -153,11 +153,17 @@ func (c *compile) hostPassAction(flags []string) *plan.Action {
 
 // startHostPass runs the host's front end alone.
 func (c *compile) startHostPass(s *plan.Scope) (*hostPass, error) {
-	flags := c.hostPassFlags()
+	flags, naming := c.hostPassFlags(), c.firstNaming()
+	if naming == numberedLambdas {
+		flags = append(flags, frontEndFlag(false, numberingFlags...)...)
+	}
 	pass := c.hostPassAction(flags)
+	if naming == numberedLambdas {
+		pass.Tolerated = append([]string{mergedLambdas}, pass.Tolerated...)
+	}
 	// clang's driver names side outputs after its -o, so it plans with the real one.
 	planned := c.frontEnd("", flags, []string{"-o", cmp.Or(c.Object, c.rawHostIR())})
-	host := &hostPass{compile: c, s: s, action: pass, question: queryFor("the host command of "+c.Input.Path, planned.Argv)}
+	host := &hostPass{compile: c, s: s, action: pass, naming: naming, question: queryFor("the host command of "+c.Input.Path, planned.Argv)}
 	if !c.SideOutputs || c.DeviceOnly {
 		s.Start(pass)
 		return host, nil
