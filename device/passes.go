@@ -17,10 +17,10 @@ import (
 func frontEndPasses(host, kept bool) []pass.Pass {
 	if !host {
 		return slices.Concat([]pass.Pass{compat.StandIns, compat.MatchKernels, compat.CompareKernels, compat.CheckSimdCopies, compat.KeepCapturedThis}, clausePasses(),
-			[]pass.Pass{openmp.CapturedGlobals, openmp.ShareCaptures, openmp.RecallLocals, compat.KernelNames, compat.VariableOrder})
+			[]pass.Pass{openmp.CapturedGlobals, openmp.ShareCaptures, openmp.RecallLocals, compat.KernelNames, compat.LastprivateOrder, compat.VariableOrder})
 	}
-	passes := []pass.Pass{compat.StandIns, compat.RepeatedRegions, openmp.CapturedGlobals, openmp.ShareCaptures, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates,
-		compat.CapturedThis, compat.ConstantItems, compat.DeferredItems, compat.SimdSchedules, compat.FlangSections, compat.FlangSourceName}
+	passes := []pass.Pass{compat.MemberOrder, compat.StandIns, compat.RepeatedRegions, openmp.CapturedGlobals, openmp.ShareCaptures, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates,
+		compat.CapturedThis, compat.PointerHolders, compat.ConstantItems, compat.DeferredItems, compat.SimdSchedules, compat.FlangSections, compat.FlangSourceName}
 	passes = slices.Concat(passes, flangPasses(), clausePasses())
 	if !kept {
 		passes = append(passes, compat.UnitChunks, compat.ParallelAccesses, compat.FlangSerialRegions, compat.SpareOpenMPOpt)
@@ -57,6 +57,7 @@ func hostPasses() []pass.Pass {
 		compat.ParallelAccesses,
 		compat.FlangSections,
 		compat.CapturedThis,
+		compat.PointerHolders,
 		compat.ConstantItems,
 		compat.DeferredItems,
 		openmp.CapturedGlobals,

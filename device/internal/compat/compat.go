@@ -19,6 +19,8 @@ type Source struct {
 	Conditional, LastTwin bool
 	// AddedLines says that the device pass has debug information only so that its lambdas can be told apart.
 	AddedLines bool
+	// Reordered says that named values may have been written in another order.
+	Reordered bool
 	// Warnings receives messages for the user. Lines after the first start with "note: ".
 	Warnings []string
 }

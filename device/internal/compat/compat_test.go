@@ -17,7 +17,7 @@ import (
 
 func TestRepairs(t *testing.T) {
 	passtest.Golden(t, compat.StridedUpdates, compat.FlangSections, compat.FlangArrayReductions, compat.FlangCPUReductions, compat.FlangArguments,
-		compat.FlangTemporaries, compat.FlangLoops, compat.StaticGuards, compat.ClassArguments, compat.LoopSteps, compat.SimdSchedules, compat.UnitChunks, compat.PrivateArguments, compat.VariableOrder)
+		compat.FlangTemporaries, compat.FlangLoops, compat.StaticGuards, compat.ClassArguments, compat.LoopSteps, compat.SimdSchedules, compat.UnitChunks, compat.PrivateArguments, compat.VariableOrder, compat.LastprivateOrder)
 }
 
 func TestFlangHostCode(t *testing.T) {
@@ -56,7 +56,8 @@ func TestKernelIdentity(t *testing.T) {
 }
 
 func TestDeferredAndStridedItems(t *testing.T) {
-	passtest.Golden(t, compat.SectionMarkers, compat.DeferredItems, compat.CapturedThis, compat.KeepCapturedThis, compat.ConstantItems)
+	passtest.Golden(t, compat.SectionMarkers, compat.DeferredItems, compat.CapturedThis, compat.KeepCapturedThis, compat.ConstantItems,
+		compat.PointerHolders, compat.MemberOrder)
 }
 
 func TestSpareOpenMPOpt(t *testing.T) {

@@ -24,7 +24,7 @@ const (
 // Only printed IR can be reordered. It is read back in a new context, so that its
 // types keep their names, and every other module dies: this pass must come last.
 // A module that is in order already goes the same way, so that its bytes can't depend on that.
-var VariableOrder = pass.Pass{Name: "sort-variables", When: hasSeveralVariables, Run: func(u *pass.Unit) error {
+var VariableOrder = pass.Pass{Name: "sort-variables", When: mayVary, Run: func(u *pass.Unit) error {
 	ranks := rankGlobals(u.Module)
 	if used := u.Module.Global("llvm.compiler.used"); used != 0 && !used.IsDeclaration() {
 		items := used.Initializer().Operands()
@@ -116,8 +116,9 @@ func restoreTables(m llvm.Module, bitcode []byte) error {
 	return nil
 }
 
-func hasSeveralVariables(u *pass.Unit) bool {
-	return len(ir.Exports(u.Module)) > 1 || len(referencePointers(u.Module)) > 1
+// mayVary also holds after other sorts, since the order in which values were named shows in bitcode.
+func mayVary(u *pass.Unit) bool {
+	return pass.State[Source](u).Reordered || len(ir.Exports(u.Module)) > 1 || len(referencePointers(u.Module)) > 1
 }
 
 // referencePointers stand for `link` variables, and under unified shared memory for any that is declared.

@@ -183,9 +183,19 @@ func SplitBefore(inst Value, name string) Block {
 
 // MoveToEnd makes an instruction the last of another block.
 func (v Value) MoveToEnd(block Block) {
+	call("LLVMPositionBuilderAtEnd", process.builder, uintptr(block))
+	v.moveToBuilder()
+}
+
+// MoveBefore puts an instruction in front of another.
+func (v Value) MoveBefore(other Value) {
+	Before(other)
+	v.moveToBuilder()
+}
+
+func (v Value) moveToBuilder() {
 	name := v.Name()
 	call("LLVMInstructionRemoveFromParent", uintptr(v))
-	call("LLVMPositionBuilderAtEnd", process.builder, uintptr(block))
 	// With no location of its own, the builder leaves the instruction its one.
 	call("LLVMSetCurrentDebugLocation2", process.builder, 0)
 	call("LLVMInsertIntoBuilderWithName", process.builder, uintptr(v), uintptr(text(name)))

@@ -1,0 +1,136 @@
+package compat
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/internal/ir/llvm"
+)
+
+// PointerHolders maps the whole of a structure when a region's clauses name only what its pointers point to,
+// as in map(s.data[0:n]). The structure is then in no clause, so OpenMP maps it implicitly. clang maps only the
+// pointers, and of those not the ones in an inner structure: the region reads any other member from outside the mapping.
+var PointerHolders = pass.Pass{Name: "map-pointer-holders", When: func(u *pass.Unit) bool {
+	return usesMapTypes(u.Module, func(flags int64) bool { return flags&mapAttach != 0 })
+}, Run: func(u *pass.Unit) error {
+	for _, list := range itemLists(u.Module) {
+		fallback := fallbackOf(u.Module, list)
+		params := 0
+		for i, t := range list.types {
+			if t&mapParam == 0 {
+				continue
+			}
+			if params++; fallback != 0 && list.isPartOfHolder(i) && params <= len(fallback.Params()) {
+				list.widen(u.Module, i, fallback.Params()[params-1])
+			}
+		}
+	}
+	return nil
+}}
+
+// fallbackOf gives the host's version of the region that a list is for, or 0.
+func fallbackOf(m llvm.Module, list itemList) llvm.Value {
+	const handleArg = 4
+	for _, user := range list.flags.Users() {
+		for inst := user; inst != 0 && user.Opcode() == llvm.Store; inst = inst.Next() {
+			if inst.CalleeName() == "__tgt_target_kernel" {
+				return m.Function(strings.TrimSuffix(strings.TrimPrefix(inst.Operand(handleArg).Name(), "."), ".region_id"))
+			}
+		}
+	}
+	return 0
+}
+
+// isPartOfHolder says whether an item spans members that clang has chosen, of an object with a pointer to attach.
+func (list itemList) isPartOfHolder(head int) bool {
+	if list.types[head]&(mapLiteral|mapPrivate) != 0 || list.bases[head] == 0 || list.begins[head] == 0 {
+		return false
+	}
+	base := list.bases[head].Operand(0)
+	// An empty section only translates a pointer.
+	if list.types[head]&(mapImplicit|mapTo|mapFrom) == mapImplicit && list.begins[head].Operand(0) == base {
+		return false
+	}
+	chosen, attaches := list.types[head]&mapImplicit != 0, false
+	for i := head + 1; i < len(list.types) && list.types[i]&mapParam == 0; i++ {
+		switch t := list.types[i]; {
+		case t>>memberShift == int64(head+1) && t&mapImplicit == 0:
+			return false
+		case t>>memberShift == int64(head+1):
+			chosen = true
+		case t&mapAttach != 0 && list.bases[i] != 0:
+			attaches = attaches || objectOf(list.bases[i].Operand(0)) == objectOf(base)
+		}
+	}
+	return chosen && attaches
+}
+
+// widen makes an item the whole object that a parameter of the fallback stands for.
+func (list itemList) widen(m llvm.Module, head int, param llvm.Value) {
+	base, begin := list.bases[head].Operand(0), list.begins[head]
+	size, flags := declaredSize(param), int64(mapImplicit|mapTo)
+	if size == 0 {
+		// It is `this`, whose members clang lists if the region names them.
+		for _, v := range ir.Reach([]llvm.Value{base}, func(v llvm.Value) []llvm.Value { return sourcesOfThis(m, v) }) {
+			size = max(size, declaredSize(v))
+		}
+		flags |= list.types[head] & mapFrom
+	} else if mayWrite(param, map[llvm.Value]bool{}) {
+		// A constant can't be copied back, and the IR does not say what is one.
+		flags |= mapFrom
+	}
+	store := begin.Next().Next()
+	varies := store.Opcode() == llvm.Store && store.Operand(0).Type() == llvm.Int(64)
+	if size == 0 || !varies && (list.sizes == 0 || list.sizes.Initializer().Element(head).IsInt(size)) {
+		return
+	}
+	if begin.SetOperand(0, base); varies {
+		store.SetOperand(0, llvm.Int64(size))
+	} else {
+		setElement(list.sizes, head, size)
+	}
+	setElement(list.flags, head, list.types[head]&^mapFrom|flags)
+}
+
+// mayWrite is false only if unoptimised code does nothing but read through an address.
+func mayWrite(address llvm.Value, seen map[llvm.Value]bool) bool {
+	if seen[address] {
+		return false
+	}
+	seen[address] = true
+	return slices.ContainsFunc(ir.AddressUses(address), func(use ir.Use) bool {
+		switch user := use.User; {
+		case user.Opcode() == llvm.Load:
+			return false
+		case use.StoresAddress():
+			slot := user.Operand(1)
+			return slot.Opcode() != llvm.Alloca || slices.ContainsFunc(slot.Users(), func(other llvm.Value) bool {
+				return other != user && (other.Opcode() != llvm.Load || mayWrite(other, seen))
+			})
+		case strings.HasPrefix(user.CalleeName(), "llvm.memcpy."):
+			return user.Operand(0) == use.Operand
+		case user.Opcode() == llvm.Call || user.Opcode() == llvm.Invoke:
+			return mayWriteInCall(use, seen)
+		}
+		return true
+	})
+}
+
+func mayWriteInCall(use ir.Use, seen map[llvm.Value]bool) bool {
+	callee, args := use.User.Callee(), use.User.Args()
+	if name := use.User.CalleeName(); name == "__kmpc_fork_teams" || name == "__kmpc_fork_call" {
+		// The outlined function's first parameters are two thread numbers.
+		callee, args = args[2], args[1:]
+	}
+	if callee.Kind() != llvm.FunctionKind || callee.IsDeclaration() || len(callee.Params()) != len(args) {
+		return true
+	}
+	for i, arg := range args {
+		if arg == use.Operand && mayWrite(callee.Params()[i], seen) {
+			return true
+		}
+	}
+	return false
+}
