@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/offcc/offcc/internal/testing/ompgen/csource"
+	"github.com/offcc/offcc/internal/testing/ompgen/fsource"
 	"github.com/offcc/offcc/internal/testing/ompgen/program"
 )
 
@@ -25,12 +26,31 @@ type Case struct {
 	Want program.Answer
 }
 
-// kinds is the period of a seed's language and level.
-const kinds = 4
+// A Series gives the language of each seed in turn. Its length is even, so that seeds that far apart can share a batch.
+type Series []program.Language
 
-// NewCase makes a seed's program. Of each four seeds, two are C and two C++.
-func NewCase(seed uint64, memory program.Memory) (Case, error) {
-	p := program.Generate(seed, seed%kinds >= 2)
+// Fortran has seeds of its own.
+var (
+	CFamily = Series{program.C, program.C, program.CPlusPlus, program.CPlusPlus}
+	Fortran = Series{program.Fortran, program.Fortran}
+)
+
+// A language has a printer, and a compiler in gcc.
+type language struct {
+	extension, compiler string
+	unit                func(...*program.Program) string
+	definitions         func(*program.Program) string
+}
+
+var languages = map[program.Language]language{
+	program.C:         {".c", "gcc", csource.Unit, csource.Definitions},
+	program.CPlusPlus: {".cpp", "g++", csource.Unit, csource.Definitions},
+	program.Fortran:   {".f90", "gfortran", fsource.Unit, fsource.Definitions},
+}
+
+// NewCase makes a seed's program.
+func (s Series) NewCase(seed uint64, memory program.Memory) (Case, error) {
+	p := program.Generate(seed, s[seed%uint64(len(s))])
 	want, err := p.Interpret(memory)
 	if err != nil {
 		err = fmt.Errorf("the generator's program for seed %d is not legal: %w", seed, err)
@@ -42,12 +62,10 @@ func NewCase(seed uint64, memory program.Memory) (Case, error) {
 func (c Case) Level() string { return []string{"-O0", "-O2"}[c.Seed%2] }
 
 // Extension gives that of its source.
-func (c Case) Extension() string {
-	if c.Classes {
-		return ".cpp"
-	}
-	return ".c"
-}
+func (c Case) Extension() string { return languages[c.Language].extension }
+
+// Definitions gives its source, less what all programs share.
+func (c Case) Definitions() string { return languages[c.Language].definitions(c.Program) }
 
 // A Route is a way from a source to a program.
 type Route string
@@ -123,8 +141,11 @@ func (r *Runner) Check(cases []Case, route Route, devices []string) (_ []Failure
 	for _, c := range cases {
 		programs = append(programs, c.Program)
 	}
-	source := "random" + cases[0].Extension()
-	if err := os.WriteFile(filepath.Join(dir, source), []byte(csource.Unit(programs...)), 0o666); err != nil {
+	source, text := "random"+cases[0].Extension(), languages[cases[0].Language].unit(programs...)
+	if route == GCC {
+		text = fortranUpdate.ReplaceAllString(text, "")
+	}
+	if err := os.WriteFile(filepath.Join(dir, source), []byte(text), 0o666); err != nil {
 		return nil, err
 	}
 	for _, argv := range r.commands(cases[0], source, route, devices) {
@@ -132,7 +153,7 @@ func (r *Runner) Check(cases []Case, route Route, devices []string) (_ []Failure
 		if errors.Is(err, context.DeadlineExceeded) {
 			return r.split(cases, route, devices, fmt.Sprint("no end in ", buildPatience*r.Patience))
 		} else if _, exited := errors.AsType[*exec.ExitError](err); exited {
-			return r.split(cases, route, devices, strings.ReplaceAll(output, dir+"/", ""))
+			return r.split(cases, route, devices, withOwners(strings.ReplaceAll(output, dir+"/", ""), text))
 		} else if err != nil {
 			return nil, err
 		}
@@ -144,13 +165,34 @@ func (r *Runner) Check(cases []Case, route Route, devices []string) (_ []Failure
 	return failures, nil
 }
 
-func (r *Runner) commands(c Case, source string, route Route, devices []string) [][]string {
-	compiler := "gcc"
-	if c.Classes {
-		compiler = "g++"
+var (
+	// gfortran 12 has no strides in an update, which does nothing on the host.
+	fortranUpdate = regexp.MustCompile(`!\$omp target update(.*&\n)*.*`)
+	fortranLine   = regexp.MustCompile(`random\.f90"?:(\d+)`)
+)
+
+// withOwners adds to a Fortran compiler's errors the modules whose lines they name.
+func withOwners(errorText, source string) string {
+	lines := strings.Split(source, "\n")
+	for _, match := range fortranLine.FindAllStringSubmatch(errorText, -1) {
+		number, _ := strconv.Atoi(match[1]) // It is all digits.
+		for _, line := range slices.Backward(lines[:min(number, len(lines))]) {
+			if strings.HasPrefix(line, "module ") {
+				errorText += "\n" + line
+				break
+			}
+		}
 	}
+	return errorText
+}
+
+func (r *Runner) commands(c Case, source string, route Route, devices []string) [][]string {
+	compiler := languages[c.Language].compiler
 	if route == GCC {
 		return [][]string{{compiler, "-fopenmp", "-foffload=disable", "-w", source, "-o", "random"}}
+	}
+	if c.Language == program.Fortran {
+		compiler = "flang"
 	}
 	var list []string
 	for _, device := range devices {
@@ -259,7 +301,7 @@ func answers(output string) []program.Answer {
 	all, marked := make([]program.Answer, 1), false
 	for line := range strings.Lines(output) {
 		switch last, event := &all[len(all)-1], logLine.FindStringSubmatch(line); {
-		case strings.HasPrefix(line, csource.Mark):
+		case strings.HasPrefix(line, program.Mark):
 			if marked {
 				all = append(all, program.Answer{})
 			}
@@ -291,9 +333,9 @@ func (r *Runner) Shrink(f Failure) (_ Failure, alone bool, err error) {
 	if f.Symptom == NoBuild {
 		devices = Devices
 	}
-	p, tried := program.Generate(f.Seed, f.Classes), map[string]bool{}
+	p, tried := program.Generate(f.Seed, f.Language), map[string]bool{}
 	fails := func(want program.Answer) bool {
-		text := csource.Definitions(p)
+		text := languages[p.Language].definitions(p)
 		if err != nil || tried[text] || f.Symptom == Wrong && want.Output == "" {
 			return false
 		}

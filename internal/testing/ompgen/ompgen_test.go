@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -18,7 +19,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/offcc/offcc/internal/testing/ompgen/csource"
 	"github.com/offcc/offcc/internal/testing/ompgen/program"
 	"github.com/offcc/offcc/internal/testing/testbuild"
 	"github.com/offcc/offcc/internal/testing/testtool"
@@ -56,8 +56,9 @@ func seeds(t *testing.T, sample, full string) (all []uint64) {
 }
 
 // batches groups the seeds by language and level, lowest first.
-func batches(seeds []uint64) (all [][]uint64) {
-	for kind := range uint64(kinds) {
+func (s Series) batches(seeds []uint64) (all [][]uint64) {
+	kinds := uint64(len(s))
+	for kind := range kinds {
 		alike := slices.DeleteFunc(slices.Clone(seeds), func(seed uint64) bool { return seed%kinds != kind })
 		all = slices.AppendSeq(all, slices.Chunk(alike, max(*batch, 1)))
 	}
@@ -69,6 +70,7 @@ func batches(seeds []uint64) (all [][]uint64) {
 type campaign struct {
 	*testing.T
 	Runner
+	Series
 	memory               program.Memory
 	devices              map[Route][]string
 	done, failed, shrunk atomic.Int64
@@ -84,7 +86,7 @@ func spent() time.Duration {
 func (c *campaign) run(seeds []uint64) {
 	start, turns := spent(), make(chan struct{}, max(*jobs, 1))
 	var group sync.WaitGroup
-	for _, seedsOfBatch := range batches(seeds) {
+	for _, seedsOfBatch := range c.batches(seeds) {
 		turns <- struct{}{}
 		group.Go(func() {
 			c.check(seedsOfBatch)
@@ -99,7 +101,7 @@ func (c *campaign) run(seeds []uint64) {
 func (c *campaign) check(seeds []uint64) {
 	var cases []Case
 	for _, seed := range seeds {
-		if one, err := NewCase(seed, c.memory); err != nil {
+		if one, err := c.NewCase(seed, c.memory); err != nil {
 			c.Error(err)
 		} else {
 			cases = append(cases, one)
@@ -138,7 +140,7 @@ func (c *campaign) report(f Failure) {
 	case !alone:
 		c.Logf("seed %d does not fail by itself: it needs its batch, or fails only at times", f.Seed)
 	default:
-		c.Logf("shrunk: %v\n%s", small, csource.Definitions(small.Program))
+		c.Logf("shrunk: %v\n%s", small, small.Definitions())
 		c.save(small, "_shrunk")
 	}
 }
@@ -150,19 +152,19 @@ func (c *campaign) save(f Failure, suffix string) {
 	name := filepath.Join(*keep, fmt.Sprint("seed", f.Seed, suffix))
 	if err := cmp.Or(
 		os.MkdirAll(*keep, 0o777),
-		os.WriteFile(name+f.Extension(), []byte(csource.Unit(f.Program)), 0o666),
-		os.WriteFile(name+".out", fmt.Appendf(nil, "%s%d\n%s", csource.Mark, f.Seed, f.Want.Output), 0o666),
+		os.WriteFile(name+f.Extension(), []byte(languages[f.Language].unit(f.Program)), 0o666),
+		os.WriteFile(name+".out", fmt.Appendf(nil, "%s%d\n%s", program.Mark, f.Seed, f.Want.Output), 0o666),
 	); err != nil {
 		c.Error(err)
 	}
 }
 
-func TestDevicesAgreeWithTheInterpreter(t *testing.T) {
-	c := &campaign{T: t, Runner: Runner{Offcc: *offcc, Flags: strings.Fields(*flags), Patience: *patience}, devices: map[Route][]string{}}
+func onDevices(t *testing.T, series Series, only string) *campaign {
+	c := &campaign{T: t, Series: series, Runner: Runner{Offcc: *offcc, Flags: strings.Fields(*flags), Patience: *patience}, devices: map[Route][]string{}}
 	if c.Offcc == "" {
 		c.Offcc, c.Env = testbuild.Offcc(t), testbuild.Env(t)
 	}
-	wanted, err := regexp.Compile(*only)
+	wanted, err := regexp.Compile(only)
 	if err != nil {
 		t.Fatalf("-only: %v", err)
 	}
@@ -174,9 +176,20 @@ func TestDevicesAgreeWithTheInterpreter(t *testing.T) {
 		}
 	}
 	if len(c.devices) == 0 {
-		t.Fatalf("-only %q matches no route and device", *only)
+		t.Fatalf("-only %q matches no route and device", only)
 	}
-	c.run(seeds(t, "1,5,9,2,6,10", "1-400"))
+	return c
+}
+
+func TestDevicesAgreeWithTheInterpreter(t *testing.T) {
+	onDevices(t, CFamily, *only).run(seeds(t, "1,5,9,2,6,10", "1-400"))
+}
+
+func TestFortranOnDevicesAgreesWithTheInterpreter(t *testing.T) {
+	if *seedList == "" {
+		testtool.OnlyInFull(t)
+	}
+	onDevices(t, Fortran, cmp.Or(*only, string(Source))).run(seeds(t, "", "1-60"))
 }
 
 // beyondGCC matches what gcc 12 refuses or gets wrong.
@@ -189,12 +202,31 @@ var beyondGCC = regexp.MustCompile(strings.Join([]string{
 	`(?s:in_reduction.*)omp parallel`,   // a region in a task that reduces
 }, "|"))
 
-func TestGCCAgreesWithTheInterpreter(t *testing.T) {
-	c := &campaign{T: t, Runner: Runner{Patience: *patience}, memory: program.Unified, devices: map[Route][]string{GCC: {"host"}}}
-	c.run(slices.DeleteFunc(seeds(t, "1-16", "1-1000"), func(seed uint64) bool {
-		one, err := NewCase(seed, program.Unified)
-		return err == nil && beyondGCC.MatchString(csource.Definitions(one.Program))
+func checkOnHost(t *testing.T, series Series, seeds []uint64, beyond *regexp.Regexp) {
+	c := &campaign{T: t, Series: series, Runner: Runner{Patience: *patience}, memory: program.Unified, devices: map[Route][]string{GCC: {"host"}}}
+	c.run(slices.DeleteFunc(seeds, func(seed uint64) bool {
+		one, err := series.NewCase(seed, program.Unified)
+		return err == nil && beyond.MatchString(one.Definitions())
 	}))
+}
+
+func TestGCCAgreesWithTheInterpreter(t *testing.T) {
+	checkOnHost(t, CFamily, seeds(t, "1-16", "1-1000"), beyondGCC)
+}
+
+// beyondGfortran matches what gfortran 12 refuses or gets wrong.
+var beyondGfortran = regexp.MustCompile(strings.Join([]string{
+	`reduction\([^()]*\(`, // a section that is reduced
+}, "|"))
+
+func TestGfortranAgreesWithTheInterpreter(t *testing.T) {
+	if _, err := exec.LookPath("gfortran"); err != nil {
+		testtool.Skip(t, testtool.Request, "gfortran is not installed")
+	}
+	if *seedList == "" {
+		testtool.OnlyInFull(t)
+	}
+	checkOnHost(t, Fortran, seeds(t, "", "1-200"), beyondGfortran)
 }
 
 func TestEachProgramOfABatchIsJudgedAlone(t *testing.T) {

@@ -1,4 +1,4 @@
-// Package csource prints random programs as C, or as C++ if they may have classes. It has no state.
+// Package csource prints random programs as C or C++. It has no state.
 package csource
 
 import (
@@ -13,9 +13,6 @@ import (
 //go:embed prelude.h
 var prelude string
 
-// Mark starts the line that comes before each program's output, and has its seed.
-const Mark = "seed "
-
 // Unit gives one translation unit for programs of one language. Its main runs them in order, but for as
 // many as its argument says to skip. Each of a program's names at file scope has "prog" and its number in it.
 func Unit(programs ...*program.Program) string {
@@ -23,7 +20,7 @@ func Unit(programs ...*program.Program) string {
 	var fillers []program.Scalar
 	for i, p := range programs {
 		definitions.WriteString("\n" + define(p, &fillers))
-		fmt.Fprintf(&calls, "  if (skip <= %d) printf(\"%s%d\\n\"), fflush(0), prog%[3]d(zero), fflush(0);\n", i, Mark, p.Seed)
+		fmt.Fprintf(&calls, "  if (skip <= %d) printf(\"%s%d\\n\"), fflush(0), prog%[3]d(zero), fflush(0);\n", i, program.Mark, p.Seed)
 	}
 	var fills strings.Builder
 	for _, elem := range fillers {
@@ -162,7 +159,7 @@ func (u *unit) merger(t *program.Type) string {
 	name, of := u.global("add", t.ID), u.typeName(t)
 	return u.once(name, func() string {
 		initializer := ""
-		if u.Classes && t.Form == program.Struct {
+		if u.Language == program.CPlusPlus && t.Form == program.Struct {
 			initializer = " initializer(omp_priv = " + of + "())"
 		}
 		return fmt.Sprintf("static void %s(%s *out, %[2]s *in) {%s }\n#pragma omp declare reduction(%[1]s : %[2]s : %[1]s(&omp_out, &omp_in))%[4]s\n",

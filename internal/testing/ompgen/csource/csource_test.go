@@ -13,7 +13,7 @@ import (
 
 var sample = sync.OnceValue(func() (sources []string) {
 	for seed := range uint64(600) {
-		sources = append(sources, Definitions(program.Generate(seed, seed%2 == 0)))
+		sources = append(sources, Definitions(program.Generate(seed, []program.Language{program.CPlusPlus, program.C}[seed%2])))
 	}
 	return sources
 })

@@ -22,6 +22,7 @@ const (
 	GenericLoop
 	Simd
 	Ordered
+	Workshare
 )
 
 // Has says whether any of the others is among them.
@@ -76,6 +77,7 @@ const (
 	Lastprivate
 	ConditionalLastprivate
 	Copyprivate
+	Linear // its step is Len
 	Depend // inout, on the variable's first number
 	Reduction
 	ScanReduction

@@ -3,17 +3,17 @@ package program
 import "math/rand/v2"
 
 // Generate makes the program of a seed, which is the same on every machine.
-func Generate(seed uint64, classes bool) *Program {
-	g := &generator{random: rand.NewPCG(seed, 0x6f66666363), classes: classes}
-	p := &Program{Seed: seed, Classes: classes, Zero: g.constant(I32)}
+func Generate(seed uint64, language Language) *Program {
+	g := &generator{random: rand.NewPCG(seed, 0x6f66666363), language: language}
+	p := &Program{Seed: seed, Language: language, Zero: g.constant(I32)}
 	p.Body = g.host(scope{zero: p.Zero, runs: 1})
 	return p
 }
 
 type generator struct {
-	random  *rand.PCG
-	classes bool
-	ids     int
+	random   *rand.PCG
+	language Language
+	ids      int
 	// fuel is how many more compound statements the kernel may have. The time to compile it follows that.
 	fuel  int
 	funcs []*Func
@@ -72,15 +72,16 @@ func (g *generator) variable(home Home, form Form, fields ...Field) *Var {
 
 func (g *generator) constant(elem Scalar) *Var { return g.variable(Constant, Bare, Field{Elem: elem}) }
 
-func (g *generator) scalar() Scalar {
-	return pick(g, U8, U8, U16, U32, U32, U32, U64, I8, I16, I32, I32, I64, F32, F64)
-}
+func (g *generator) scalar() Scalar { return pick(g, g.language.scalars()...) }
+
+// word gives a constant that keeps all of a value.
+func (g *generator) word() *Var { return g.constant(g.language.word()) }
 
 func (g *generator) record(home Home, form Form) *Var {
 	fields := make([]Field, pick(g, 1, 1, 2, 2, 2, 3))
 	for i := range fields {
-		fields[i] = Field{g.scalar(), pick(g, 0, 0, 0, 0, 0, 0, 2, 3, 3, 5, 9, 40)}
-		if form == SelfPointing {
+		fields[i] = Field{pick(g, g.language.members()...), pick(g, 0, 0, 0, 0, 0, 0, 2, 3, 3, 5, 9, 40)}
+		if form == SelfPointing || form == Allocatables && (i == 0 || fields[i].Len > 0) {
 			fields[i].Len = 1 + g.below(3)
 		}
 	}
@@ -107,6 +108,8 @@ func (g *generator) expr(s scope, depth int) Expr {
 	switch {
 	case len(readable) == 0:
 		return Number(g.below(1000))
+	case depth > 0 && g.language == Fortran && g.chance(8):
+		return g.total(s, g.recent(readable))
 	case depth == 0 || g.chance(15):
 		return g.place(s, g.recent(readable))
 	case g.chance(50):
@@ -148,7 +151,7 @@ func (g *generator) count(s scope, choices ...int) int {
 
 // loop gives a loop, the scope of its body, and the number of its iteration.
 func (g *generator) loop(s scope, count int) (Loop, scope, Expr) {
-	l := Loop{Index: g.constant(pick(g, I32, I32, I32, I32, U32, I64, U64, I16)), Step: 1, Count: g.size(s, count)}
+	l := Loop{Index: g.constant(pick(g, g.language.counters()...)), Step: 1, Count: g.size(s, count)}
 	// A U64 is read as the exclusive or of its halves, which is itself while it is small.
 	var number Expr = Place{Var: l.Index}
 	if g.chance(30) {

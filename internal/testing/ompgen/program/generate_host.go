@@ -23,7 +23,7 @@ func (g *generator) host(s scope) Block {
 		when(true, 1, func() { work = g.serial(s, g.launch) }),
 		when(true, 4, func() { work = g.dataRegion(s) }),
 		when(true, 2, func() { work = g.deferred(s) }),
-		when(g.classes, 2, func() { work = g.lambdas(s) }),
+		when(g.language == CPlusPlus, 2, func() { work = g.lambdas(s) }),
 	)
 	for _, v := range g.results {
 		start, end = append(start, &Declare{Var: v}), append(end, &Show{v})
@@ -39,10 +39,11 @@ func (g *generator) hostVariable() (v *Var) {
 			v = g.variable(pick(g, home, home, Heap), Bare, Field{g.scalar(), pick(g, 3, 3, 5, 7, 10, 16, 40, 70, 130, 130, 300)})
 		}),
 		when(true, 3, func() { v = g.record(home, Struct) }),
+		when(g.language == Fortran, 4, func() { v = g.record(Stack, pick(g, Initialised, Allocatables)) }),
 		when(true, 1, func() {
 			fields := make([]Field, pick(g, 1, 2, 2, 3, 3, 11))
 			for i := range fields {
-				fields[i] = Field{g.scalar(), pick(g, 1, 5, 16, 40)}
+				fields[i] = Field{pick(g, g.language.members()...), pick(g, 1, 5, 16, 40)}
 			}
 			v = g.variable(Stack, Pointers, fields...)
 		}),
@@ -122,6 +123,7 @@ func (g *generator) construct(s scope) (c *Construct) {
 	const league = Teams | Distribute
 	g.choose(
 		when(true, 9, func() { c = &Construct{Leaves: Target, Body: g.block(s)} }),
+		when(g.language == Fortran, 3, func() { c = g.withOwnCopies(s) }),
 		when(true, 5, func() { c = g.shape(s, target|Teams); g.teams(s, c) }),
 		when(true, 3, func() { c = g.shape(s, Target|Parallel); g.region(s, c) }),
 		when(true, 9, func() {
@@ -136,6 +138,22 @@ func (g *generator) construct(s scope) (c *Construct) {
 	if !c.Leaves.Has(Target) {
 		return &Construct{Leaves: Target, Body: Block{c}}
 	}
+	return c
+}
+
+// withOwnCopies gives a target construct that may have a private copy of each variable but the first.
+func (g *generator) withOwnCopies(s scope) *Construct {
+	c := &Construct{Leaves: Target}
+	s.rights = slices.Clone(s.rights)
+	for i, r := range s.rights {
+		if i == 0 || !(sharing{clauses: []ClauseKind{Private}}).mayCopy(r, Private) {
+			continue
+		}
+		kind := pick(g, Private, Firstprivate)
+		s.rights[i] = right{v: r.v, mode: owns, scratch: true, unset: kind == Private && r.v.Type.Form != Initialised, due: new(true)}
+		c.Clauses = append(c.Clauses, Clause{Kind: kind, Var: r.v})
+	}
+	c.Body = g.body(s, g.block)
 	return c
 }
 
@@ -195,7 +213,7 @@ func (g *generator) deferred(s scope) Block {
 	inner = inner.fixed(everything)
 	c := g.kernel(inner.reading(changing), 1+g.below(2))
 	c.Nowait = true
-	order := g.variable(Stack, Bare, Field{Elem: U32})
+	order := g.variable(Stack, Bare, Field{Elem: g.language.word()})
 	c.Clauses = append(c.Clauses, Clause{Kind: Depend, Var: order})
 	inner = inner.constants()
 	inner.where = onHost

@@ -4,8 +4,9 @@ import "slices"
 
 var allGuards = []guard{byAtomic, byCritical, byLock}
 
-// sharingOf gives the clauses and guards that a loop construct, or sections, allows.
-func sharingOf(leaves Leaves) sharing {
+// sharingOf gives the clauses and guards that a loop construct, teams or sections allows.
+func (g *generator) sharingOf(c *Construct) sharing {
+	leaves := c.Leaves
 	how := sharing{clauses: []ClauseKind{Private, Reduction}, guards: allGuards}
 	if leaves&^Target != Simd && !leaves.Has(GenericLoop) {
 		how.clauses = append(how.clauses, Firstprivate)
@@ -20,6 +21,7 @@ func sharingOf(leaves Leaves) sharing {
 		// Locks and critical exclude only the threads of one team.
 		how.guards = []guard{byAtomic}
 	}
+	how.clauses = slices.DeleteFunc(how.clauses, func(kind ClauseKind) bool { return !g.language.allows(c, kind) })
 	return how
 }
 
@@ -34,13 +36,14 @@ func (g *generator) loopOf(kinds ...Leaves) func(scope) Block {
 		c := g.shape(s, pick(g, kinds...))
 		rights := s.rights
 		s.rights = nil
-		g.loopBody(c, s, rights, sharingOf(c.Leaves))
+		g.loopBody(c, s, rights, g.sharingOf(c))
 		return Block{c}
 	}
 }
 
 // shape gives a construct with the clauses that choose its members and deal its iterations.
 func (g *generator) shape(s scope, leaves Leaves) *Construct {
+	leaves = g.language.nearest(leaves)
 	c := &Construct{Leaves: leaves}
 	if leaves.Has(Teams) {
 		c.Teams, c.ThreadLimit = g.sometimes(s, 75, 1, 2, 2, 3, 4), g.sometimes(s, 60, 3, 4, 8, 8, 8, 33, 70)
@@ -80,7 +83,7 @@ func (g *generator) nest(c *Construct, s scope, rights []right) (scope, Expr) {
 		}
 	}
 	counts := []int{total}
-	for len(counts) < 3 && counts[0] >= 4 && g.chance(25) {
+	for len(counts) < g.language.deepest(c.Leaves) && counts[0] >= 4 && g.chance(25) {
 		inner := 2 + g.below(2)
 		counts[0] /= inner
 		counts = append(counts, inner)
@@ -115,15 +118,19 @@ func (g *generator) loopBody(c *Construct, s scope, shared []right, how sharing)
 		shared = scope{rights: shared}.hiding(r.v).rights
 		return r
 	}
+	counters := slices.DeleteFunc(slices.Clone(scalars), func(r right) bool { return !slices.Contains([]Scalar{I32, I64, Wide}, r.v.Type.Fields[0].Elem) })
 	inThreads := !c.Leaves.Has(Teams | Distribute | Taskloop)
 	g.choose(
 		when(true, 10, func() {}),
-		when(len(scalars) > 0 && inThreads, 4, func() {
+		when(len(scalars) > 0 && inThreads && g.language.allows(c, ConditionalLastprivate), 4, func() {
 			special = g.conditional(c, outer, reserve(scalars).v, how.id)
 		}),
-		when(len(scalars) > 0 && inThreads && len(c.Loops) == 1 && !c.Leaves.Has(Target), 4, func() {
+		when(len(scalars) > 0 && inThreads && len(c.Loops) == 1 && !c.Leaves.Has(Target) && g.language.allows(c, ScanReduction), 4, func() {
 			c.Schedule, c.Chunk, how = NoSchedule, Size{}, how.but(Reduction).but(Private).but(Lastprivate)
 			special = g.scan(c, reserve(scalars).v)
+		}),
+		when(len(counters) > 0 && inThreads && len(c.Loops) == 1 && !c.Leaves.Has(Target) && g.language.allows(c, Linear), 4, func() {
+			special = g.linear(c, outer, reserve(counters).v)
 		}),
 		when(len(owned) > 0 && inThreads && !c.Leaves.Has(Simd|GenericLoop), 2, func() {
 			special = g.ordered(c, reserve(owned))
@@ -163,7 +170,7 @@ func (g *generator) loopBody(c *Construct, s scope, shared []right, how sharing)
 // pinned declares the numbers of the thread and the team that run an iteration, where OpenMP fixes them.
 func (g *generator) pinned(c *Construct, s scope) (_ scope, b Block) {
 	declare := func(q Query) {
-		v := g.constant(U32)
+		v := g.word()
 		s, b = s.reading(v), append(b, &Declare{v, q})
 	}
 	if s.where == inWork && c.DistChunk.Value > 0 && (c.Teams.Value > 0 || !c.Leaves.Has(Teams)) {
@@ -183,13 +190,21 @@ func (g *generator) conditional(c *Construct, outer scope, v *Var, id Expr) func
 	return func(s scope) Block { return Block{&If{Cond: due, Then: Block{&Assign{Place{Var: v}, g.expr(s, 1)}}}} }
 }
 
+func (g *generator) linear(c *Construct, outer scope, v *Var) func(scope) Block {
+	step := g.size(outer, 1+g.below(3))
+	c.Clauses = append(c.Clauses, Clause{Kind: Linear, Var: v, Len: step})
+	return func(s scope) Block {
+		return append(g.anyWrite(s, Place{Var: v}), &Update{Place: Place{Var: v}, Op: Add, Value: Number(step.Value)})
+	}
+}
+
 func (g *generator) scan(c *Construct, v *Var) func(scope) Block {
 	op := g.operation(v.Type)
 	c.Clauses = append(c.Clauses, Clause{Kind: ScanReduction, Var: v, Op: op})
 	return func(s scope) Block {
 		// The phases of different iterations may run in any order, so the input reads nothing that the loop writes.
 		unchanging := s.only(func(r right) bool { return r.mode == reads })
-		input := Block{&Update{Place: Place{Var: v}, Op: op, Value: operand(op, g.expr(unchanging, 1))}}
+		input := Block{&Update{Place: Place{Var: v}, Op: op, Value: g.operand(op, g.expr(unchanging, 1))}}
 		output := g.body(s, func(s scope) Block { return g.anyWrite(s, Place{Var: v}) })
 		if g.chance(50) {
 			return slices.Concat(output, Block{&Scan{v, true}}, input)
@@ -210,10 +225,13 @@ func (g *generator) ordered(c *Construct, r right) func(scope) Block {
 func (g *generator) tasks(s scope) Block {
 	group := &Construct{Leaves: Taskgroup, Respelled: g.chance(40)}
 	how := sharing{members: 2, clauses: []ClauseKind{Firstprivate, Private, Reduction, Depend}, guards: allGuards, lasting: true}
+	if !g.language.allows(group, TaskReduction) {
+		how = how.but(Reduction)
+	}
 	inner, inLoop := s, g.chance(70)
 	inner.rights, inner.where, inner.prints = nil, inWork, false
 	var loop Loop
-	id := g.constant(U32)
+	id := g.word()
 	if inLoop {
 		how.members = g.count(s, 2, 3, 5)
 		loop, inner, how.id = g.loop(inner, how.members)

@@ -24,7 +24,7 @@ func (g *generator) region(s scope, c *Construct) Block {
 	t.rights, t.where, t.limit, t.prints = nil, inParallel, 0, false
 	how := sharing{clauses: []ClauseKind{Reduction, Firstprivate}}
 	if c.Exact {
-		t.threads, t.id = c.Threads.Value, g.constant(U32)
+		t.threads, t.id = c.Threads.Value, g.word()
 		t.table = g.variable(Stack, Addresses, Field{Len: t.threads})
 		if c.Leaves.Has(Target) {
 			t.table.Home = Global
@@ -46,7 +46,7 @@ func (g *generator) region(s scope, c *Construct) Block {
 		switch {
 		case clauses == nil:
 			t.shared = append(t.shared, r)
-		case clauses[0].Kind == Reduction && r.v.Type.Form == Bare && (r.v.Home == Global && g.chance(60) || g.chance(15)):
+		case clauses[0].Kind == Reduction && g.language.allows(c, ReductionForTasks) && r.v.Type.Form == Bare && (r.v.Home == Global && g.chance(60) || g.chance(15)):
 			clauses[0].Kind, forTasks = ReductionForTasks, append(forTasks, mine)
 		default:
 			t.rights = append(t.rights, mine)
@@ -107,6 +107,7 @@ func (g *generator) phase(t team) (b Block) {
 		when(true, 3, func() { b = g.byOneThread(t) }),
 		when(true, 2, func() { b = g.sections(t) }),
 		when(true, 2, func() { b = g.staticPair(t) }),
+		when(g.language == Fortran, 3, func() { b = g.workshare(t) }),
 		when(exact, 6, func() { b = append(g.byAllThreads(t, g.block), &Barrier{}) }),
 		when(exact && t.table != nil, 6, func() { b = g.withOwnLocal(t, g.exchange) }),
 		when(exact, 1, func() { b = g.withOwnLocal(t, g.broadcast) }),
@@ -149,7 +150,7 @@ func (g *generator) worksharingLoop(t team) Block {
 		s = s.only(func(r right) bool { return r.mode == reads })
 	}
 	c.Exact = t.threads > 0
-	g.loopBody(c, s, t.shared, sharingOf(c.Leaves))
+	g.loopBody(c, s, t.shared, g.sharingOf(c))
 	return g.ended(c)
 }
 
@@ -179,7 +180,8 @@ func (g *generator) byOneThread(t team) Block {
 }
 
 func (g *generator) sections(t team) Block {
-	c, id, how := &Construct{Leaves: Sections}, g.constant(U32), sharingOf(Sections)
+	c, id := &Construct{Leaves: Sections}, g.word()
+	how := g.sharingOf(c)
 	how.id, how.members = Place{Var: id}, 2
 	var rights []right
 	rights, c.Clauses = g.divide(t.scope, t.shared, how)
@@ -247,8 +249,8 @@ func (g *generator) teams(s scope, c *Construct) {
 			divided = append(divided, r)
 		}
 	}
-	id := g.constant(U32)
-	how := sharingOf(Teams).but(Lastprivate)
+	id := g.word()
+	how := g.sharingOf(c).but(Lastprivate)
 	how.id, how.members, how.lasting = Place{Var: id}, c.Teams.Value, true
 	s.rights, c.Clauses = g.divide(s, divided, how)
 	s.runs *= how.members
@@ -271,10 +273,10 @@ func (g *generator) distribute(s scope, shared []right) Block {
 	if c.Leaves != Distribute {
 		// The team's threads, or lanes, must divide its accumulators again.
 		var rights []right
-		how := sharingOf(c.Leaves).but(Private).but(Firstprivate)
+		how := g.sharingOf(c).but(Private).but(Firstprivate)
 		rights, c.Clauses = g.divide(s, s.rights, how)
 		s.rights = rights
 	}
-	g.loopBody(c, s, shared, sharingOf(c.Leaves).but(Reduction))
+	g.loopBody(c, s, shared, g.sharingOf(c).but(Reduction))
 	return Block{c}
 }

@@ -61,6 +61,7 @@ func (g *generator) statement(s scope) (b Block) {
 		}),
 		when(synchronises, 2, func() { b = g.loopOf(Simd, Simd, Taskloop, Taskloop, Taskloop|Simd)(s) }),
 		when(synchronises, 3, func() { b = g.tasks(s) }),
+		when(g.language == Fortran, 5, func() { b = g.elementwise(s) }),
 	)
 	return b
 }
@@ -78,7 +79,7 @@ func (g *generator) anyWrite(s scope, value Expr) Block {
 
 // through writes a value that has an effect, which must not be found inside an atomic or under a lock.
 func (g *generator) through(s scope, value Expr) Block {
-	v := g.constant(U32)
+	v := g.word()
 	return slices.Concat(Block{&Declare{v, value}}, g.anyWrite(s, Place{Var: v}))
 }
 
@@ -94,11 +95,11 @@ func (g *generator) write(s scope, r right, value Expr) Block {
 			value = Binary{Add, value, OnDevice}
 		}
 		if g.chance(40) {
-			return Block{&Update{Place: place, Op: Add, Value: value}}
+			return Block{&Update{Place: place, Op: g.language.mixer(place.Elem()), Value: value}}
 		}
 		return Block{&Assign{place, Binary{Add, Binary{Mul, place, Number(3)}, value}}}
 	}
-	update := &Update{Place: place, Op: r.op, Value: operand(r.op, value)}
+	update := &Update{Place: place, Op: r.op, Value: g.operand(r.op, value)}
 	switch r.guard {
 	case byAtomic:
 		update.Atomic = pick(g, Relaxed, Relaxed, Relaxed, SeqCst)
@@ -111,9 +112,13 @@ func (g *generator) write(s scope, r right, value Expr) Block {
 }
 
 // operand keeps a product from reaching 0, and a mask from reaching all or no bits too soon.
-func operand(op Op, value Expr) Expr {
+func (g *generator) operand(op Op, value Expr) Expr {
 	switch op {
 	case Mul:
+		if g.language == Fortran {
+			// Only 1 and -1 never overflow.
+			return Binary{Sub, Binary{And, value, Number(2)}, Number(1)}
+		}
 		return Binary{Or, value, Number(1)}
 	case And:
 		return Binary{Or, value, Number(0xb5ad6b5a)}
@@ -124,7 +129,7 @@ func operand(op Op, value Expr) Expr {
 }
 
 func (g *generator) lockStyle() LockStyle {
-	if g.classes {
+	if g.language == CPlusPlus {
 		return pick(g, InPlace, InHelpers, InGuardObject, InGuardObject)
 	}
 	return pick(g, InPlace, InHelpers)
@@ -132,10 +137,10 @@ func (g *generator) lockStyle() LockStyle {
 
 // ownAtomic updates a place that no other strand uses, so the old value is fixed too.
 func (g *generator) ownAtomic(s scope, r right, place Place, value Expr) Block {
-	v, old := g.constant(U32), g.variable(Stack, Bare, Field{Elem: place.Elem()})
+	v, old := g.word(), g.variable(Stack, Bare, Field{Elem: place.Elem()})
 	return slices.Concat(Block{
 		&Declare{v, value}, &Declare{Var: old},
-		&Update{place, Add, Place{Var: v}, pick(g, Relaxed, SeqCst), old},
+		&Update{place, g.language.mixer(place.Elem()), Place{Var: v}, pick(g, Relaxed, SeqCst), old},
 	}, g.write(s, r, Place{Var: old}))
 }
 
@@ -176,7 +181,7 @@ func (g *generator) passOn(s scope, v *Var) Block {
 	if v.Type.Scalar() {
 		return g.anyWrite(s, Place{Var: v})
 	}
-	digest := Place{Var: g.variable(Stack, Bare, Field{Elem: U32})}
+	digest := Place{Var: g.variable(Stack, Bare, Field{Elem: g.language.word()})}
 	return slices.Concat(Block{&Declare{digest.Var, Number(0)}},
 		g.elements(s, v, func(p Place) Stmt { return &Assign{digest, Binary{Add, product(digest, 31), p}} }),
 		g.anyWrite(s, digest))
@@ -189,14 +194,19 @@ func (g *generator) local(s scope, code func(scope) Block) Block {
 		when(true, 6, func() { v = g.variable(Stack, Bare, Field{Elem: g.scalar()}) }),
 		when(true, 4, func() { v = g.variable(Stack, Bare, Field{g.scalar(), g.count(s, 2, 3, 3, 5, 7, 8, 16, 40, 70)}) }),
 		when(true, 2, func() { v = g.record(Stack, Struct) }),
-		when(g.classes, 3, func() { v = g.record(Stack, pick(g, Class, SelfPointing)) }),
+		when(g.language == CPlusPlus, 3, func() { v = g.record(Stack, pick(g, Class, SelfPointing)) }),
+		when(g.language == Fortran, 4, func() { v = g.record(Stack, pick(g, Initialised, Allocatables)) }),
 	)
 	mine := right{v: v, mode: owns, varying: true, due: new(true)}
-	return slices.Concat(Block{&Declare{Var: v}}, g.fill(s, v), code(s.with(mine)), g.passOn(s, v))
+	start := Block{&Declare{Var: v}}
+	if v.Type.Form != Initialised {
+		start = append(start, g.fill(s, v)...)
+	}
+	return slices.Concat(start, code(s.with(mine)), g.passOn(s, v))
 }
 
 func (g *generator) callStyle() CallStyle {
-	if g.classes {
+	if g.language == CPlusPlus {
 		return pick(g, Direct, NotInlined, ThroughPointer, ByReference, Lambda, Lambda, LambdaToTemplate)
 	}
 	return pick(g, Direct, NotInlined, NotInlined, ThroughPointer)
@@ -228,7 +238,7 @@ func (g *generator) alias(s scope) Block {
 // apply calls a function, which other places may call too.
 func (g *generator) apply(s scope) Block {
 	if len(g.funcs) == 0 {
-		f := &Func{ID: g.id(), Param: g.constant(U32), Result: g.variable(Stack, Bare, Field{Elem: U32}), Recursive: g.chance(30)}
+		f := &Func{ID: g.id(), Param: g.word(), Result: g.variable(Stack, Bare, Field{Elem: g.language.word()}), Recursive: g.chance(30)}
 		// It may be called from teams, and from inside a region.
 		inner := scope{where: inTeams, runs: mostRuns / 5, inFunc: true}
 		fuel := g.fuel

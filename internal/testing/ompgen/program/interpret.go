@@ -34,7 +34,7 @@ func (p *Program) Interpret(memory Memory) (answer Answer, err error) {
 			panic(r)
 		}
 	}()
-	m := &machine{memory: memory, mapped: map[*storage]*mapping{}}
+	m := &machine{language: p.Language, memory: memory, mapped: map[*storage]*mapping{}}
 	s := strand{machine: m, thread: unknown, team: unknown}
 	s = s.define(p.Zero, 0)
 	for _, v := range p.Body.Free() {
@@ -64,6 +64,7 @@ func require(holds bool, format string, args ...any) {
 
 // A machine is the state of one run.
 type machine struct {
+	language Language
 	memory   Memory
 	mapped   map[*storage]*mapping
 	output   strings.Builder
@@ -157,6 +158,8 @@ func (s strand) evaluate(e Expr) uint32 {
 		line := fmt.Sprintln(s.evaluate(e.Value))
 		s.output.WriteString(line)
 		return uint32(len(line))
+	case Total:
+		return s.total(e)
 	}
 	panic(fmt.Sprintf("an expression is a %T", e))
 }
@@ -178,7 +181,7 @@ func (s strand) run(b Block) {
 		} else if d.Value != nil {
 			s = s.define(d.Var, d.Var.Type.Fields[0].Elem.narrow(s.evaluate(d.Value)))
 		} else {
-			s = s.bind(s.allocate(d.Var))
+			s = s.bind(s.create(d.Var))
 		}
 	}
 }
@@ -199,6 +202,8 @@ func (s strand) execute(stmt Stmt) {
 		value := stmt.Place.Elem().narrow(s.evaluate(stmt.Value))
 		in, i := s.locate(stmt.Place)
 		s.store(in, i, value)
+	case *Elementwise:
+		s.elementwise(stmt)
 	case *Update:
 		s.update(stmt)
 	case *If:

@@ -25,7 +25,7 @@ func (c context) mayStart(leaves Leaves) bool {
 		return c == inTeams
 	case Parallel:
 		return c != inSimd && c != onHost
-	case Masked, Single, Sections, For:
+	case Masked, Single, Sections, For, Workshare:
 		return c == alone || c == inParallel
 	case Taskgroup:
 		return c == onHost || c.synchronises()
@@ -62,7 +62,7 @@ func (s strand) share(c *Construct, leaves Leaves) {
 		}
 	case leaves == Parallel:
 		s.parallel(c)
-	case leaves == Single:
+	case leaves == Single || leaves == Workshare:
 		s.single(c)
 	case leaves == Masked:
 		require(c.Filter == 0 || s.threads > 0, "the filter's thread may not exist")
@@ -233,13 +233,15 @@ func (s strand) units(c *Construct, leaves Leaves, amongMembers bool) {
 	if leaves.Has(Simd | GenericLoop) {
 		inner.where = inSimd
 	}
-	var scanned []*storage
+	var scanned, stepped []*storage
 	for _, clause := range c.Clauses {
 		switch clause.Kind {
 		case ScanReduction:
 			running := s.copyAll(s.allocate(clause.Var), s.find(clause.Var))
 			running.unchecked = true
 			inner, scanned = inner.bind(running), append(scanned, running)
+		case Linear:
+			stepped = append(stepped, s.copyAll(s.allocate(clause.Var), s.find(clause.Var)))
 		case Lastprivate, ConditionalLastprivate:
 			s.touch(s.find(clause.Var), 0, true).defined = false
 			s.find(clause.Var).cells[0].writes = nil
@@ -259,10 +261,23 @@ func (s strand) units(c *Construct, leaves Leaves, amongMembers bool) {
 			require(ok && section.Leaves == Section, "sections holds more than sections")
 			body = section.Body
 		}
-		u.iteration(c.Loops, k).privately(c, body, k == count-1)
+		u.iteration(c.Loops, k).linearly(c, stepped, func(u strand) { u.privately(c, body, k == count-1) })
 	}
-	for _, running := range scanned {
+	for _, running := range slices.Concat(scanned, stepped) {
 		s.copyAll(s.find(running.of), running)
+	}
+}
+
+// linearly runs an iteration with its own copy of each linear variable, to which it must add the step.
+func (s strand) linearly(c *Construct, stepped []*storage, iteration func(strand)) {
+	for _, in := range stepped {
+		s = s.define(in.of, in.cells[0].value)
+	}
+	iteration(s)
+	for _, in := range stepped {
+		clause := c.Clauses[slices.IndexFunc(c.Clauses, func(cl Clause) bool { return cl.Var == in.of && cl.Kind == Linear })]
+		in.cells[0].value += int64(clause.Len.Value)
+		require(s.load(s.find(in.of), 0) == in.cells[0].value, "v%d is not linear", in.of.ID)
 	}
 }
 
@@ -289,7 +304,12 @@ func (s strand) privately(c *Construct, body Block, last bool) {
 	for _, clause := range c.Clauses {
 		switch clause.Kind {
 		case Private, Lastprivate, ConditionalLastprivate:
-			inner = inner.bind(s.allocate(clause.Var))
+			// One copy may serve several iterations or sections, so only the first would find its default values.
+			if len(c.Loops) > 0 || c.Leaves.Has(Sections) {
+				inner = inner.bind(s.allocate(clause.Var))
+			} else {
+				inner = inner.bind(s.create(clause.Var))
+			}
 		case Firstprivate:
 			inner = inner.bind(s.copyAll(s.allocate(clause.Var), s.find(clause.Var)))
 		case Reduction, InReduction:

@@ -98,6 +98,8 @@ func (s strand) target(c *Construct) {
 	var captured []*storage
 	for _, v := range (Block{c}).Free() {
 		switch {
+		case c.Leaves == Target && c.Names(v, Private):
+			captured = append(captured, s.create(v))
 		case c.Names(v, MapToFrom, MapTo, MapFrom, MapAlloc, Private):
 		case c.Names(v, Firstprivate) || v.Type.Scalar() && v.Home != Global && !c.Names(v, Reduction, ReductionForTasks, Lastprivate, ConditionalLastprivate):
 			captured = append(captured, s.copyAll(s.allocate(v), s.find(v)))

@@ -80,6 +80,17 @@ func (s strand) allocate(v *Var) *storage {
 	return &storage{of: v, cells: make([]cell, v.Type.count()), depth: len(s.path), unchecked: v.Home == Constant}
 }
 
+// create gives a variable that is declared, or a private copy.
+func (s strand) create(v *Var) *storage {
+	in := s.allocate(v)
+	for i, f := range v.Type.Fields {
+		for k := 0; k < f.Count() && v.Type.Form == Initialised; k++ {
+			in.cells[v.Type.offset(i)+k] = cell{value: f.Elem.narrow(uint32(v.Type.Default(i))), defined: true}
+		}
+	}
+	return in
+}
+
 // touch checks and records an access.
 func (s strand) touch(in *storage, i int, writes bool) *cell {
 	c := &in.cells[i]
@@ -121,6 +132,7 @@ func (s strand) store(in *storage, i int, value int64) {
 
 func (s strand) combine(in *storage, i int, op Op, value int64) {
 	c := s.touch(in, i, true)
+	require(s.language.defines(op, in.elem(i)), "v%d has no such operation", in.of.ID)
 	if c.defined {
 		value = in.elem(i).combine(op, c.value, value)
 	}
@@ -167,8 +179,10 @@ func (s Scalar) narrow(value uint32) int64 {
 		return int64(uint64(value) * Spread)
 	case I32, I64:
 		return int64(int16(value))
-	case F32, F64:
+	case F32, F64, C32, C64:
 		return int64(value & 63)
+	case Logical:
+		return int64(value & 1)
 	}
 	return s.wrap(int64(value))
 }
@@ -190,7 +204,7 @@ func (s Scalar) wrap(value int64) int64 {
 		return int64(int16(value))
 	case I32:
 		require(value == int64(int32(value)), "a sum overflows")
-	case F32, F64:
+	case F32, F64, C32, C64:
 		require(value < 1<<24, "a sum is not exact")
 	}
 	return value

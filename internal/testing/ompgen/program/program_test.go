@@ -6,8 +6,8 @@ import (
 )
 
 func TestProgramsAreLegal(t *testing.T) {
-	for seed := range uint64(400) {
-		if answer, err := Generate(seed, seed%2 == 0).Interpret(Separate); err != nil || answer.Launches == 0 {
+	for seed := range uint64(450) {
+		if answer, err := Generate(seed, Language(seed%3)).Interpret(Separate); err != nil || answer.Launches == 0 {
 			t.Errorf("seed %d has %d launches: %v", seed, answer.Launches, err)
 		}
 	}
@@ -68,7 +68,7 @@ func TestShrinkingLeavesLittleButTheFault(t *testing.T) {
 		return statements, faulty
 	}
 	for seed, tried := uint64(0), 0; tried < 5; seed++ {
-		p := Generate(seed, true)
+		p := Generate(seed, CPlusPlus)
 		before, faulty := census(p)
 		if !faulty || before < 25 {
 			continue

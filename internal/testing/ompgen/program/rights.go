@@ -167,7 +167,7 @@ func (g *generator) input(r right, how sharing) (right, []Clause) {
 		}
 		return r, []Clause{{Kind: Firstprivate, Var: r.v}}
 	case how.mayCopy(r, Private) && g.chance(8):
-		r.mode, r.unset, r.scratch, r.varying = owns, true, true, true
+		r.mode, r.unset, r.scratch, r.varying = owns, r.v.Type.Form != Initialised || !how.lasting, true, true
 		return r, []Clause{{Kind: Private, Var: r.v}}
 	}
 	return r, nil
@@ -189,7 +189,7 @@ func (g *generator) output(s scope, r right, how sharing) (_ right, clauses []Cl
 			r.lock = Place{Var: s.locks, Index: Number(g.below(2))}
 		})
 	}
-	reducible := t.Form == Bare || t.Record() && r.whole() && (owned || r.op == Add) && t.count() <= smallEnough
+	reducible := t.Form == Bare || t.Record() && r.whole() && (owned || r.op == Add) && t.count() <= smallEnough && g.language.reduces(t)
 	ok = g.choose(
 		when(owned && isArray && how.id != nil && array.span >= how.members, 12, func() {
 			id := how.id
@@ -238,10 +238,9 @@ func (g *generator) operation(t *Type) Op {
 	if all(func(e Scalar) bool { return !e.Float() }) {
 		ops = append(ops, And, Or, Xor, Xor)
 	}
-	if all(func(e Scalar) bool { return e == U8 || e == U32 || e == U64 }) {
-		ops = append(ops, Mul)
-	}
-	return pick(g, ops...)
+	return pick(g, slices.DeleteFunc(append(ops, Mul), func(op Op) bool {
+		return !all(func(e Scalar) bool { return g.language.defines(op, e) })
+	})...)
 }
 
 func sum(x, y Expr) Expr {

@@ -153,6 +153,8 @@ func plainer(s Stmt) []edit {
 	switch s := s.(type) {
 	case *Update:
 		return reset(&s.Capture)
+	case *Elementwise:
+		return reset(&s.Mask)
 	case *Call:
 		return slices.Concat(reset(&s.Copy), reset(&s.Returns))
 	case *Alias:

@@ -4,13 +4,15 @@ package program
 
 // A Program runs its body on the host.
 type Program struct {
-	Seed uint64
-	// Classes says that it may have classes, lambdas, references and templates.
-	Classes bool
+	Seed     uint64
+	Language Language
 	// Zero is 0, but no compiler can know that.
 	Zero *Var
 	Body Block
 }
+
+// Mark starts the line that comes before each program's output, and has its seed.
+const Mark = "seed "
 
 // A Scalar is the type of one number. Floats hold only small whole numbers, so their sums are exact in any order.
 type Scalar int
@@ -26,13 +28,17 @@ const (
 	I64
 	F32
 	F64
+	Wide // a signed integer of 64 bits, which keeps all 32 of a value
+	Logical
+	C32 // complex; the imaginary part is twice the real one
+	C64
 )
 
-// Size is in bytes.
-func (s Scalar) Size() int { return [...]int{1, 2, 4, 8, 1, 2, 4, 8, 4, 8}[s] }
+// Size is in bytes. Logical and complex numbers are shown as integers of 8 bytes.
+func (s Scalar) Size() int { return [...]int{1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 8, 8, 8, 8}[s] }
 
-// Float says whether it is F32 or F64.
-func (s Scalar) Float() bool { return s >= F32 }
+// Float says whether it is real or complex.
+func (s Scalar) Float() bool { return s == F32 || s == F64 || s >= C32 }
 
 // A Field is one number if Len is 0, and else an array.
 type Field struct {
@@ -55,6 +61,8 @@ const (
 	Locks                    // an array of simple locks
 	NestLocks                // an array of nestable locks
 	Addresses                // an array for an Exchange
+	Initialised              // a structure whose numbers start as their Default
+	Allocatables             // a structure that owns arrays on the heap, which are copied and mapped with it
 )
 
 // A Type is a variable's fields.
@@ -68,7 +76,12 @@ type Type struct {
 func (t *Type) Scalar() bool { return t.Form == Bare && t.Fields[0].Len == 0 }
 
 // Record says whether it is a structure or class that can be copied.
-func (t *Type) Record() bool { return t.Form == Struct || t.Form == Class || t.Form == SelfPointing }
+func (t *Type) Record() bool {
+	return t.Form == Struct || t.Form == Class || t.Form == SelfPointing || t.Form == Initialised || t.Form == Allocatables
+}
+
+// Default gives the first value of each number in a field of an Initialised type.
+func (t *Type) Default(field int) Number { return Number(7*t.ID + field) }
 
 // offset gives how many numbers come before a field.
 func (t *Type) offset(field int) int {
@@ -133,8 +146,8 @@ const (
 )
 
 // An Expr is immutable, and gives 32 unsigned bits. On their way to a place they are narrowed: to 16 signed bits for
-// I32 and I64, and to six for floats, so that sums never overflow. For U64 they are multiplied by Spread, and a load
-// gives the exclusive or of its halves.
+// I32 and I64, and to six for floats, so that sums never overflow; and to one for Logical. For U64 they are multiplied
+// by Spread, and a load gives the exclusive or of its halves.
 type Expr interface{ expr() }
 
 // Spread takes a value into both halves of a U64.
@@ -157,6 +170,12 @@ type (
 	}
 	// A Print writes a line with a decimal number from the device, and gives its length.
 	Print struct{ Value Expr }
+	// A Total combines Count numbers of an array, from Place on, with Add, Xor, Min or Max.
+	Total struct {
+		Op    Op
+		Place Place
+		Count int
+	}
 )
 
 const (
@@ -173,6 +192,7 @@ func (Binary) expr() {}
 func (Query) expr()  {}
 func (Apply) expr()  {}
 func (Print) expr()  {}
+func (Total) expr()  {}
 
 // A Func touches only its own variables, so that it can be called from inside and outside parallel regions.
 // If it is Recursive, it adds its own result for Param-1, unless Param is a multiple of 4.
@@ -206,6 +226,14 @@ type (
 	Assign struct {
 		Place Place
 		Value Expr
+	}
+	// An Elementwise is an array assignment. It works out Value for each Index below Count for which Mask, if it has one,
+	// is not 0, and only then stores the values.
+	Elementwise struct {
+		Index       *Var
+		Count       int
+		Place       Place
+		Value, Mask Expr
 	}
 	// An Update combines a value into a place. An atomic one may keep the old value in Capture, a scalar of its type.
 	Update struct {

@@ -24,6 +24,10 @@ func (s *Assign) parts() parts {
 	return parts{exprs: []*Expr{&s.Value, &s.Place.Index}, uses: []*Var{s.Place.Var}}
 }
 
+func (s *Elementwise) parts() parts {
+	return parts{exprs: []*Expr{&s.Value, &s.Mask, &s.Place.Index}, uses: []*Var{s.Place.Var}, declares: []*Var{s.Index}}
+}
+
 func (s *Update) parts() parts {
 	return parts{exprs: []*Expr{&s.Value, &s.Place.Index}, uses: []*Var{s.Place.Var, s.Capture}}
 }
@@ -88,6 +92,8 @@ func operands(e Expr) []Expr {
 		return []Expr{e.Arg}
 	case Print:
 		return []Expr{e.Value}
+	case Total:
+		return []Expr{e.Place}
 	}
 	return nil
 }
@@ -97,6 +103,21 @@ func walkExpr(e Expr, visit func(Expr)) {
 	for _, operand := range operands(e) {
 		walkExpr(operand, visit)
 	}
+}
+
+// Visit sees each statement and each expression in the block, and in the functions that it calls.
+func (b Block) Visit(statement func(Stmt), expression func(Expr)) {
+	b.walk(func(s Stmt) {
+		statement(s)
+		for _, e := range s.parts().exprs {
+			walkExpr(*e, func(e Expr) {
+				if apply, ok := e.(Apply); ok {
+					apply.Func.Body.Visit(statement, expression)
+				}
+				expression(e)
+			})
+		}
+	})
 }
 
 // Free gives the variables that the block uses and does not declare, in the order of their IDs.
