@@ -7,6 +7,7 @@
 # make test-cache runs the script tests twice over one cache, which builds each hit again and compares
 # make test-race runs the runtime's core under the race detector
 # make test-random checks the random OpenMP programs of SEEDS (1-3000) on every device that needs no GPU
+# make test-random-fortran does the same for Fortran, which has seeds of its own (1-1000)
 # make fuzz      runs each fuzzer for FUZZTIME (10m), or those that match FUZZ
 # make dist      builds a tarball and a Debian package, in dist
 # make test-dist tests those, and go install
@@ -27,7 +28,7 @@ DIST = dist
 GOLANGCI_LINT_VERSION = v2.13.2
 GOLANGCI_LINT = $(or $(shell command -v golangci-lint),$(CURDIR)/build/tools/golangci-lint)
 
-.PHONY: all test-fresh test-cache test-full test-race test-random fuzz bench-scaling offcc setup setup-compiler demo test dist test-dist lint gpu-kit bench clean
+.PHONY: all test-fresh test-cache test-full test-race test-random test-random-fortran fuzz bench-scaling offcc setup setup-compiler demo test dist test-dist lint gpu-kit bench clean
 
 all: offcc
 
@@ -73,8 +74,14 @@ test-cache: setup
 test-race: setup
 	$(GO) test -race $(addprefix ./runtime/internal/,core hook omp mapping backendtest)
 
+RANDOM = $(QUICK) $(GO) test -vet=off ./internal/testing/ompgen -count=1 -timeout 0 -v -seeds '$(SEEDS)' $(RANDOMFLAGS)
+
 test-random: setup
-	$(QUICK) $(GO) test -vet=off ./internal/testing/ompgen -count=1 -timeout 0 -v -run Devices -seeds '$(SEEDS)' $(RANDOMFLAGS)
+	$(RANDOM) -run TestDevices
+
+test-random-fortran: SEEDS = 1-1000
+test-random-fortran: setup
+	$(RANDOM) -run TestFortran
 
 fuzz: setup
 	GO='$(GO)' .ci/fuzz '$(FUZZTIME)' '$(FUZZ)'

@@ -191,14 +191,15 @@ func (r *Runner) commands(c Case, source string, route Route, devices []string) 
 	if route == GCC {
 		return [][]string{{compiler, "-fopenmp", "-foffload=disable", "-w", source, "-o", "random"}}
 	}
+	mode := []string{"--driver-mode=" + compiler, "-fno-crash-diagnostics"}
 	if c.Language == program.Fortran {
-		compiler = "flang"
+		mode = []string{"--driver-mode=flang"}
 	}
 	var list []string
 	for _, device := range devices {
 		list = append(list, targets[device])
 	}
-	offcc := slices.Concat([]string{r.Offcc, "--driver-mode=" + compiler, c.Level(), "-w", "-fno-crash-diagnostics", "-fopenmp-targets=" + strings.Join(list, ",")}, r.Flags)
+	offcc := slices.Concat([]string{r.Offcc}, mode, []string{c.Level(), "-w", "-fopenmp-targets=" + strings.Join(list, ",")}, r.Flags)
 	if route == Source {
 		return [][]string{append(offcc, source, "-o", "random")}
 	}

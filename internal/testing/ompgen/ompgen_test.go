@@ -187,7 +187,7 @@ func TestDevicesAgreeWithTheInterpreter(t *testing.T) {
 
 func TestFortranOnDevicesAgreesWithTheInterpreter(t *testing.T) {
 	if *seedList == "" {
-		testtool.OnlyInFull(t)
+		testtool.Skip(t, testtool.Request, "only -seeds runs this")
 	}
 	onDevices(t, Fortran, cmp.Or(*only, string(Source))).run(seeds(t, "", "1-60"))
 }
@@ -220,13 +220,10 @@ var beyondGfortran = regexp.MustCompile(strings.Join([]string{
 }, "|"))
 
 func TestGfortranAgreesWithTheInterpreter(t *testing.T) {
-	if _, err := exec.LookPath("gfortran"); err != nil {
-		testtool.Skip(t, testtool.Request, "gfortran is not installed")
+	if _, err := exec.LookPath("gfortran"); err != nil || *seedList == "" {
+		testtool.Skip(t, testtool.Request, "this needs gfortran, and -seeds")
 	}
-	if *seedList == "" {
-		testtool.OnlyInFull(t)
-	}
-	checkOnHost(t, Fortran, seeds(t, "", "1-200"), beyondGfortran)
+	checkOnHost(t, Fortran, seeds(t, "", ""), beyondGfortran)
 }
 
 func TestEachProgramOfABatchIsJudgedAlone(t *testing.T) {

@@ -30,9 +30,11 @@ func (w *writer) construct(c *program.Construct) {
 	}
 }
 
-// copiesMapped finds a firstprivate variable that is mapped elsewhere, which flang refuses within one procedure.
+// copiesMapped finds a private variable that is mapped elsewhere, which flang refuses within one procedure.
 func (w *writer) copiesMapped(c *program.Construct) bool {
-	return slices.ContainsFunc(c.Clauses, func(cl program.Clause) bool { return cl.Kind == program.Firstprivate && w.uses[cl.Var]&mapped != 0 })
+	return slices.ContainsFunc(c.Clauses, func(cl program.Clause) bool {
+		return (cl.Kind == program.Firstprivate || cl.Kind == program.Private) && w.uses[cl.Var]&mapped != 0
+	})
 }
 
 func (w *writer) directive(c *program.Construct) {
