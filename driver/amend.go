@@ -195,7 +195,7 @@ func amendFor(argv []string, text, probed []byte) ([]byte, amend.Findings, error
 	}
 	// Before version 5.0, a scalar's last value stays on the device.
 	if err == nil && !slices.ContainsFunc(argv, func(flag string) bool { return strings.HasPrefix(flag, "-fopenmp-version=4") }) {
-		text, _ = amend.LastValues(text)
+		text = amend.LastValues(text)
 	}
 	if err == nil {
 		text, err = amend.TriangularNests(text)

@@ -76,18 +76,13 @@ func sizesAfter(store llvm.Value) llvm.Value {
 	return 0
 }
 
-func towardsLaunch(inst llvm.Value) (next []llvm.Value) {
+func towardsLaunch(inst llvm.Value) []llvm.Value {
 	switch name := inst.CalleeName(); {
 	case name == "__kmpc_omp_target_task_alloc", name == "__kmpc_omp_task_alloc":
 		const body = 5
 		return []llvm.Value{inst.Operand(body).Entry().First()}
 	case name != "" && ir.IsMLIROutlined(inst.Callee()):
 		return []llvm.Value{inst.Callee().Entry().First()}
-	case inst.Next() != 0:
-		return []llvm.Value{inst.Next()}
 	}
-	for _, block := range inst.Block().Successors() {
-		next = append(next, block.First())
-	}
-	return next
+	return ir.Following(inst)
 }

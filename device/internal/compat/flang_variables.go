@@ -23,12 +23,7 @@ var FlangVariables = pass.Pass{Name: "flang-local-variables", Run: func(u *pass.
 			kernels = append(kernels, fn)
 		}
 	}
-	onDevice := ir.Reach(kernels, func(fn llvm.Value) (named []llvm.Value) {
-		for _, inst := range fn.Instructions() {
-			named = append(named, slices.DeleteFunc(inst.Operands(), func(v llvm.Value) bool { return v.Kind() != llvm.FunctionKind })...)
-		}
-		return named
-	})
+	onDevice := ir.Reach(kernels, ir.FunctionsNamedBy)
 	for _, global := range m.Globals() {
 		if !strings.HasPrefix(global.Name(), "_Q") || !global.Linkage().IsLocal() || global.IsReadOnly() || m.SizeOf(global.ValueType()) == 0 {
 			continue

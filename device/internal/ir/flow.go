@@ -105,3 +105,14 @@ func StartBlock(inst llvm.Value) {
 		llvm.AtEnd(llvm.SplitBefore(inst, "")).Jump(block)
 	}
 }
+
+// Following gives the instructions that may run straight after one.
+func Following(inst llvm.Value) (next []llvm.Value) {
+	if inst.Next() != 0 {
+		return []llvm.Value{inst.Next()}
+	}
+	for _, block := range inst.Block().Successors() {
+		next = append(next, block.First())
+	}
+	return next
+}

@@ -140,3 +140,11 @@ func callees(n *Node) []*Node { return n.Callees }
 func InLoop(block llvm.Block) bool {
 	return slices.Contains(Reach(block.Successors(), llvm.Block.Successors), block)
 }
+
+// FunctionsNamedBy lists the functions that one calls, or whose addresses it takes.
+func FunctionsNamedBy(fn llvm.Value) (named []llvm.Value) {
+	for _, inst := range fn.Instructions() {
+		named = append(named, slices.DeleteFunc(inst.Operands(), func(operand llvm.Value) bool { return operand.Kind() != llvm.FunctionKind })...)
+	}
+	return named
+}

@@ -49,7 +49,7 @@ func (p *program) scopeWhileLive(f *function, local llvm.Value, during scopes) s
 		if slices.Contains(ends, inst) {
 			return nil
 		}
-		return following(inst)
+		return ir.Following(inst)
 	}) {
 		widest = max(widest, p.scopeOf(inst))
 		if inst.Opcode() != llvm.Call {

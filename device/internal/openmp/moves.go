@@ -54,26 +54,14 @@ func endsWithTurn(alloca llvm.Value) bool {
 		if !strings.HasPrefix(save.CalleeName(), "llvm.stacksave") {
 			return false
 		}
-		reached := ir.Reach(following(alloca), func(inst llvm.Value) []llvm.Value {
+		reached := ir.Reach(ir.Following(alloca), func(inst llvm.Value) []llvm.Value {
 			if strings.HasPrefix(inst.CalleeName(), "llvm.stackrestore") && onlyValue(inst.Operand(0)) == save {
 				return nil
 			}
-			return following(inst)
+			return ir.Following(inst)
 		})
 		return !slices.Contains(reached, alloca) && !slices.Contains(reached, save)
 	})
-}
-
-// following lists the instructions that may run next.
-func following(inst llvm.Value) []llvm.Value {
-	if next := inst.Next(); next != 0 {
-		return []llvm.Value{next}
-	}
-	var firsts []llvm.Value
-	for _, block := range inst.Block().Successors() {
-		firsts = append(firsts, block.First())
-	}
-	return firsts
 }
 
 // onlyValue looks through casts, and through a local variable that is assigned in one place.

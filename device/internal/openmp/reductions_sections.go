@@ -31,18 +31,11 @@ func widenSectionBases(m llvm.Module) {
 	owners = append(owners, slices.DeleteFunc(ir.Definitions(m), func(fn llvm.Value) bool {
 		return fn.CallConv().IsKernel() || !ir.IsPointedTo(fn) || strings.Contains(fn.Name(), "omp_outlined")
 	})...)
-	for _, fn := range ir.Reach(owners, functionsNamedBy) {
+	for _, fn := range ir.Reach(owners, ir.FunctionsNamedBy) {
 		for _, gep := range ir.Select(fn, llvm.GEP) {
 			gep.AllowWrapping()
 		}
 	}
-}
-
-func functionsNamedBy(fn llvm.Value) (named []llvm.Value) {
-	for _, inst := range fn.Instructions() {
-		named = append(named, slices.DeleteFunc(inst.Operands(), func(operand llvm.Value) bool { return operand.Kind() != llvm.FunctionKind })...)
-	}
-	return named
 }
 
 // isSectionOffset finds the difference of two addresses, or what that folds to for a global's. It leaves out that of a section that starts at 0.

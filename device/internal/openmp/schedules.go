@@ -44,7 +44,7 @@ var threadQueries = []string{"omp_get_thread_num", "omp_get_ancestor_thread_num"
 
 // loopAsksThread leaves out a combined construct's own queries after its loop, which are those of a reduction.
 func (f *function) loopAsksThread(asks map[*function]bool) bool {
-	after := setOf(ir.Reach(f.callsTo("__kmpc_for_static_fini"), following))
+	after := setOf(ir.Reach(f.callsTo("__kmpc_for_static_fini"), ir.Following))
 	return slices.ContainsFunc(f.callsTo(threadQueries...), func(call llvm.Value) bool { return !after[call] }) || f.CallsIndirectly && asks[f] ||
 		slices.ContainsFunc(f.reach()[1:], func(g *function) bool { return asks[g] })
 }

@@ -137,14 +137,14 @@ func (w *witness) readsAfterOrder(param llvm.Value, least scope) bool {
 	var after []llvm.Value
 	for _, inst := range fn.Instructions() {
 		if w.order(inst) >= least {
-			after = append(after, following(inst)...)
+			after = append(after, ir.Following(inst)...)
 		}
 	}
 	return slices.ContainsFunc(ir.Reach(after, func(inst llvm.Value) []llvm.Value {
 		if writes[inst] {
 			return nil
 		}
-		return following(inst)
+		return ir.Following(inst)
 	}), func(inst llvm.Value) bool { return reads[inst] })
 }
 
@@ -193,7 +193,7 @@ func (w *witness) writesFirst(param llvm.Value, least scope) bool {
 		if writes[inst] {
 			return nil
 		}
-		return following(inst)
+		return ir.Following(inst)
 	}), func(inst llvm.Value) bool {
 		if inner := forks[inst]; inner != 0 {
 			return !w.writesFirst(inner, least)

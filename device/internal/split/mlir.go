@@ -31,25 +31,14 @@ func callsIn(fn llvm.Value, prefixes ...string) []llvm.Value {
 	return slices.DeleteFunc(ir.Select(fn, llvm.Call), func(call llvm.Value) bool { return !ir.HasPrefix(call.CalleeName(), prefixes...) })
 }
 
-// following gives the instructions that may run straight after one.
-func following(inst llvm.Value) (next []llvm.Value) {
-	if inst.Next() != 0 {
-		return []llvm.Value{inst.Next()}
-	}
-	for _, block := range inst.Block().Successors() {
-		next = append(next, block.First())
-	}
-	return next
-}
-
 // after gives the instructions that may run at any time after some others, in the same call of their function.
 func after(instructions ...llvm.Value) map[llvm.Value]bool {
 	var first []llvm.Value
 	for _, inst := range instructions {
-		first = append(first, following(inst)...)
+		first = append(first, ir.Following(inst)...)
 	}
 	later := map[llvm.Value]bool{}
-	for _, inst := range ir.Reach(first, following) {
+	for _, inst := range ir.Reach(first, ir.Following) {
 		later[inst] = true
 	}
 	return later

@@ -40,7 +40,7 @@ var FlattenForks = deriving("flatten-mlir-forks", func(u *pass.Unit) error {
 // dropLastBarriers removes those that only the region's end follows, which is a barrier itself.
 func dropLastBarriers(region llvm.Value) {
 	for _, barrier := range callsIn(region, "__kmpc_barrier") {
-		if !slices.ContainsFunc(ir.Reach(following(barrier), following), func(inst llvm.Value) bool {
+		if !slices.ContainsFunc(ir.Reach(ir.Following(barrier), ir.Following), func(inst llvm.Value) bool {
 			return inst.Opcode() != llvm.Br && inst.Opcode() != llvm.Ret
 		}) {
 			barrier.Delete()

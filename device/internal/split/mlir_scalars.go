@@ -89,7 +89,7 @@ func isLoopTemporary(param llvm.Value, uses []ir.Use) bool {
 		if stores[inst] {
 			return nil
 		}
-		return following(inst)
+		return ir.Following(inst)
 	})
 	return !slices.ContainsFunc(unwritten, func(inst llvm.Value) bool { return inst.Opcode() == llvm.Load && inst.Operand(0) == param })
 }

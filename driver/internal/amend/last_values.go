@@ -1,29 +1,23 @@
 package amend
 
-import "slices"
+import (
+	"bytes"
+	"slices"
+)
 
 // LastValues maps the variables in the lastprivate and linear clauses of a combined target construct, as
 // OpenMP has required since 5.0. clang passes the scalars among them by value, and so loses their last values.
-func LastValues(text []byte) (amended []byte, changed bool) {
-	var edits []edit
-	for _, site := range findSites(tokenise(text)) {
-		mapped, spelt := false, ""
-		for _, d := range site.directives {
-			mapped = d.mapLastValues() || mapped
-			spelt += d.pragma()
+func LastValues(text []byte) []byte {
+	return rewriteDirectives(text, func(d directive) string {
+		if d.mapLastValues() {
+			return d.pragma()
 		}
-		if mapped {
-			edits = append(edits, site.replace(spelt))
-		}
-	}
-	return apply(text, edits), len(edits) > 0
+		return ""
+	})
 }
 
 // LosesLastValues says whether LastValues changes a `#pragma omp` line that uses no macro.
-func LosesLastValues(line []byte) bool {
-	_, changed := LastValues(line)
-	return changed
-}
+func LosesLastValues(line []byte) bool { return !bytes.Equal(LastValues(line), line) }
 
 func (d *directive) mapLastValues() (changed bool) {
 	if !d.is("metadirective", "begin metadirective") {

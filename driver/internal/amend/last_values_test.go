@@ -15,7 +15,8 @@ func TestLastValues(t *testing.T) {
 		"target parallel for lastprivate(a) map(a)":                                   "",
 		"parallel for lastprivate(a)":                                                 "",
 	} {
-		text, changed := LastValues([]byte("#pragma omp " + line + "\n"))
+		pragma := []byte("#pragma omp " + line + "\n")
+		text, changed := LastValues(pragma), LosesLastValues(pragma)
 		got := ""
 		if parts := added.FindSubmatch(text); parts != nil {
 			got = string(parts[1])
