@@ -75,9 +75,8 @@ func TestWorkaroundsHaveReproducersAndAreDocumented(t *testing.T) {
 			t.Errorf("workarounds.md has no row that starts with %s", start)
 		}
 		script, _ := os.ReadFile("../testdata/script/workaround_" + string(row.Name) + ".txt")
-		reproduced := strings.Contains(string(script), "--offload-no-workaround="+string(row.Name))
-		if admitted := strings.Contains(string(page), "`"+string(row.Name)+"` has no reproducer"); reproduced == admitted {
-			t.Errorf("%s: a script builds without it: %v; workarounds.md says that none does: %v", row.Name, reproduced, admitted)
+		if !strings.Contains(string(script), "--offload-no-workaround="+string(row.Name)) {
+			t.Errorf("%s has no script that builds without it", row.Name)
 		}
 	}
 	if rows := strings.Count(string(page), "\n| `"); rows != len(workaround.Table) {
