@@ -70,7 +70,7 @@ var layers = []struct{ packages, mayImport string }{
 	{"examples/...", "runtime"},
 
 	// The driver carries the runtime's sources, not its code, and its executor knows nothing of compilers.
-	{"driver/internal/plan", "internal/build/cache internal/system/..."},
+	{"driver/internal/plan driver/internal/observe", "driver/internal/observe internal/build/cache internal/system/..."},
 	{"driver/...", ". driver/internal/... device host debug/upgrade internal/build/... internal/ir/llvm" + formats},
 	{"host/...", "host/internal/..." + formats},
 

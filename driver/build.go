@@ -34,6 +34,11 @@ type build struct {
 
 	// outputs are the user's files, which a failure must not leave stale.
 	outputs []string
+	// inputs are the files that the command line names. suspects are the outputs that exist, and may be headers.
+	inputs   *files.Inputs
+	suspects []string
+	// sparesSuspects says that a compile may have read one, so that a failure must not remove it.
+	sparesSuspects bool
 	// names holds the temporary names in use, and runtimes the folders whose actions have been started.
 	names, runtimes map[string]bool
 	folders         int
@@ -108,18 +113,16 @@ func (b *build) run(ctx context.Context, x *plan.Executor) (err error) {
 		}
 	}
 	if b.caches = x.Cache != nil; b.caches {
-		x.Installation, x.Verify = b.installation(), x.Cache.Verify
+		x.Installation, x.Verify = files.Stamp(b.worker.Program)+"\n"+b.tools.Stamp(), x.Cache.Verify
 	}
 	temp, err := files.NewTempDir()
 	if err != nil {
 		return err
 	}
 	defer temp.Remove()
-	b.temp = temp.Path
+	b.temp, x.Observer = temp.Path, observer{b.store, b.tools.Program("clang"), temp.Path}.folder
 	x.TempDir, x.DryRun, x.Verbose = temp.Path, b.opts.PrintPlan, b.opts.Verbose
-	if b.kept = "."; b.opts.SaveTemps == "obj" {
-		b.kept = filepath.Dir(b.opts.Output)
-	}
+	b.kept, x.Inputs = b.keptFolder(), b.inputs
 	if x.DryRun && b.opts.SaveTemps != "" {
 		x.StandIn = plan.StandIn{Folder: filepath.Join(b.temp, "kept"), For: b.kept}
 		b.kept = x.StandIn.Folder
@@ -129,21 +132,11 @@ func (b *build) run(ctx context.Context, x *plan.Executor) (err error) {
 	}
 	written, err := x.Run(ctx, b.pipeline)
 	for _, path := range b.outputs {
-		if err != nil && !x.DryRun && !written[path] && !files.IsSpecial(path) {
+		if err != nil && !x.DryRun && !written[path] && !files.IsSpecial(path) && (!b.sparesSuspects || !slices.Contains(b.suspects, path)) {
 			_ = os.Remove(path)
 		}
 	}
 	return err
-}
-
-// installation changes with offcc, with LLVM, and with the configuration files in clang's folder.
-func (b *build) installation() string {
-	stamps := []string{files.Stamp(b.worker.Program), b.tools.Stamp()}
-	names, _ := files.Names(b.tools.Program(""))
-	for _, name := range slices.Sorted(slices.Values(slices.DeleteFunc(names, func(name string) bool { return filepath.Ext(name) != ".cfg" }))) {
-		stamps = append(stamps, files.Stamp(b.tools.Program(name)))
-	}
-	return strings.Join(stamps, "\n")
 }
 
 // Variables that give clang's driver folders of headers, and others that change what it does.
@@ -178,6 +171,13 @@ func (b *build) uniqueName(name string) string {
 	return unique
 }
 
+func (b *build) keptFolder() string {
+	if b.opts.SaveTemps == "obj" {
+		return filepath.Dir(b.opts.Output)
+	}
+	return "."
+}
+
 // keptPath is where -save-temps and the dumps of passes put a file.
 func (b *build) keptPath(name string) string { return b.kept + "/" + name }
 
@@ -205,12 +205,8 @@ func makeTempFolder(path string) error {
 
 // expect records an output, and refuses one that would replace an input.
 func (b *build) expect(output string) error {
-	if info, err := os.Stat(output); err == nil && info.Mode().IsRegular() {
-		for _, in := range b.opts.Inputs {
-			if other, err := os.Stat(in.Path); err == nil && os.SameFile(info, other) {
-				return fmt.Errorf("the output %q is also an input\nnote: name another file with -o", output)
-			}
-		}
+	if err := b.inputs.Spare(output); err != nil {
+		return err
 	}
 	if output != "-" {
 		b.outputs = append(b.outputs, output)

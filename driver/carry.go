@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"bytes"
 	"debug/elf"
 	"fmt"
 	"os"
@@ -83,17 +82,10 @@ func (l *link) newCarryRuntime(linked string) *carryRuntime {
 	return step
 }
 
-// copyLibrary leaves an equal file alone, so that nothing that depends on it is rebuilt.
 func copyLibrary(from, to string) error {
 	content, err := os.ReadFile(from)
 	if err != nil {
 		return err
 	}
-	if old, err := os.ReadFile(to); err == nil && bytes.Equal(old, content) {
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
-		return err
-	}
-	return files.Write(to, content, 0o666)
+	return writeIfChanged(to, content)
 }

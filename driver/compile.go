@@ -39,6 +39,8 @@ type compile struct {
 	// RuleOnly is -M or -MM.
 	EmitLLVM, LTO, RuleOnly, HostOnly, DeviceOnly bool
 	CountLines, SideOutputs, Verbose, KeepTemps   bool
+	// WantsRule says that the user will get the list of a Fortran source's inputs.
+	WantsRule bool
 	// Muted is the front ends' warning of a flag that offcc has added.
 	Muted string
 	// Preamble allows the device's first headers to be precompiled.
@@ -87,6 +89,7 @@ func (c *compile) Plan(s *plan.Scope) error {
 	if err := c.planSource(s); err != nil {
 		return err
 	}
+	c.startModuleFiles(s)
 	return c.refuseOpenACC(s)
 }
 
@@ -112,7 +115,7 @@ func (c *compile) outputs() []string {
 		outputs = append(outputs, c.Object)
 	}
 	if c.Flang {
-		outputs = append(outputs, c.rawHostIR())
+		outputs = append(outputs, c.moduleFiles())
 	}
 	for _, m := range c.modules() {
 		if c.Phase == options.Preprocess {

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/driver/internal/scan"
@@ -88,7 +90,17 @@ func (c *compile) withoutCompilers(paths []string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return isCompilers(path, c.ResourceDir) })
 }
 
-// isCompilers says that a header is the compiler's or the C++ library's, which have no offload.
+// cxxLibrary matches the folders of the C++ library as clang spells them: from GCC's own, from LLVM's programs, or as the system's.
+var cxxLibrary = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(/.*/lib(64)?/gcc/[^/]+/[^/]+(/\.\.){4}|/.*/bin/\.\.|/usr)/include/c\+\+/(v1|[0-9.]+)/`)
+})
+
+// isCompilers says that a header is the compiler's or the C++ library's, which have no offload. A wrong no costs only time.
 func isCompilers(path, resourceDir string) bool {
-	return strings.HasPrefix(path, resourceDir+"/") || filepath.IsAbs(path) && strings.Contains(path, "/include/c++/")
+	rest, found := strings.CutPrefix(path, resourceDir+"/")
+	if !found && strings.Contains(path, "/include/c++/") {
+		folder := cxxLibrary().FindString(path)
+		rest, found = path[len(folder):], folder != ""
+	}
+	return found && filepath.IsLocal(rest)
 }

@@ -80,9 +80,14 @@ func Run(ctx context.Context, inv *Invocation) error {
 	slots := plan.NewSlots(os.Getenv("MAKEFLAGS"), runtime.GOMAXPROCS(0)+1)
 	defer slots.Close()
 	executor := &plan.Executor{Stdin: inv.Stdin, Stdout: inv.Stdout, Stderr: inv.Stderr, Slots: slots}
-	if plain, err := b.isPlain(); err != nil {
+	plain, err := b.isPlain()
+	if err == nil {
+		err = b.checkOutputs(ctx, executor, plain)
+	}
+	if err != nil {
 		return err
-	} else if plain && !b.needsMarks() {
+	}
+	if plain && !b.needsMarks() {
 		return b.runPlain(ctx, executor)
 	} else if plain {
 		if done, err := b.runUntargeted(ctx, executor); done {

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/offcc/offcc/device"
 	"github.com/offcc/offcc/driver/internal/mlir"
@@ -67,23 +66,8 @@ func (c *compile) twin(s *plan.Scope, side string, flags []string) *compile {
 	twin.Stem, twin.Original = c.Stem+"-"+portable(side)+"-twin", c.rawHostIR()
 	twin.Folder = filepath.Join(c.Folder, portable(side)+".modules")
 	s.Start(&plan.Action{Name: fmt.Sprintf("the folder for the %s modules of %s", side, c.Input.Path), Step: &makeFolder{Path: twin.Folder}, Outputs: []string{twin.Folder}})
-	twin.FrontEnd, twin.Verbose = append(withoutModuleDir(flags), "-module-dir", twin.Folder), false
-	if c.ModuleDir != "" {
-		twin.FrontEnd = append(twin.FrontEnd, "-I", c.ModuleDir)
-	}
+	twin.FrontEnd, twin.Verbose = c.writingModules(flags, twin.Folder), false
 	return &twin
-}
-
-// withoutModuleDir drops a flag that flang takes only once.
-func withoutModuleDir(flags []string) (rest []string) {
-	for i := 0; i < len(flags); i++ {
-		if flags[i] == "-module-dir" || flags[i] == "-J" {
-			i++
-		} else if !strings.HasPrefix(flags[i], "-module-dir") && !strings.HasPrefix(flags[i], "-J") {
-			rest = append(rest, flags[i])
-		}
-	}
-	return rest
 }
 
 // startMLIR prints a twin's MLIR, and gives the path. Only the front end itself has a flag for that.

@@ -97,7 +97,7 @@ func (l *link) startTarget(target device.Target, modules []module) (images linke
 			Tolerated: step.Tolerated, ResponseFile: step.ResponseFile}
 		// The user's arguments to an image's linker may name any file.
 		if len(o.ForImageLink(target)) == 0 {
-			action.Env, action.Cache = environment(), &plan.Caching{Anonymous: true}
+			action.Env, action.Cache = environment(), &plan.Caching{Anonymous: true, StampsLibraries: true}
 		}
 		l.s.Start(action)
 	}

@@ -2,7 +2,6 @@ package driver
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -25,6 +24,9 @@ const (
 
 // runtimeSymbols start the names that only offcc's runtime defines.
 var runtimeSymbols = []string{"__tgt_", "omp_target_", "offcc_", "__offcc_coverage_", "omp_get_mapped_ptr"}
+
+// maxCachedLinkBytes bounds a link's output, so that big ones don't push compiles out of the cache.
+const maxCachedLinkBytes = 32 << 20
 
 // A link plans a program or a shared library.
 type link struct {
@@ -94,9 +96,9 @@ func (l *link) askForCommand() error {
 		argv = append(argv, "-fno-openmp")
 	}
 	ask := queryFor("the linker's command", append(argv, "-Xlinker", runtimeMarker))
-	if l.isCacheable() && !slices.ContainsFunc(ask.Argv, movesSearch) {
-		dirs := slices.Concat(filepath.SplitList(os.Getenv("PATH")), filepath.SplitList(os.Getenv("COMPILER_PATH")), []string{l.tools.Program(""), "/opt/rh"})
-		ask.Env, ask.Cache = environment("PATH"), &plan.Caching{Discover: &programSearch{Given: ask.Argv[1:], Dirs: dirs}, InFolder: true}
+	if l.isCacheable() {
+		// Asking would be half of a link in which all else is cached.
+		ask.Env, ask.Cache = environment("PATH"), &plan.Caching{InFolder: true}
 	}
 	answer, err := startQuery(l.s, ask).wait()
 	if err == nil {
@@ -199,9 +201,7 @@ func (l *link) startHostLink(add *addition) {
 	userRule := dependencyFile(run.Argv)
 	// Linking the runtime takes most of a rebuild in which all else is cached.
 	if add != nil && l.isCacheable() {
-		search := &librarySearch{Rule: filepath.Join(l.folder, "link.d"), Dirs: optionValues(run.Argv, "-L"), Libraries: optionValues(run.Argv, "-l")}
-		run.Argv, run.Env = append(run.Argv, "--dependency-file="+search.Rule), environment("LD_RUN_PATH")
-		run.Cache = &plan.Caching{Discover: search, InFolder: true, MaxBytes: maxCachedLinkBytes}
+		run.Env, run.Cache = environment("LD_RUN_PATH"), &plan.Caching{StampsLibraries: true, InFolder: true, MaxBytes: maxCachedLinkBytes}
 	}
 	l.s.Start(run)
 

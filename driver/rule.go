@@ -11,13 +11,14 @@ import (
 
 	"github.com/offcc/offcc/driver/internal/depfile"
 	"github.com/offcc/offcc/driver/internal/fortran"
+	"github.com/offcc/offcc/driver/internal/observe"
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/internal/system/files"
 )
 
 // Each pass writes a make rule with the files that it has read. A compile joins those
-// in one list, which serves both the cache and the rule that the user asks for.
+// in one list, which serves the rule that the user asks for. flang writes none, so it is observed.
 
 // planPreprocess serves -M, whose rule covers every pass, and -E for the device.
 func (c *compile) planPreprocess(s *plan.Scope) error {
@@ -81,9 +82,10 @@ func readRules(paths, omit []string, rules ...string) ([]string, error) {
 }
 
 func (c *compile) startInputList(s *plan.Scope, rules ...string) {
-	step := &listInputs{Source: c.Source, Rules: rules, Own: c.Folder, Output: c.inputList()}
-	if c.Input.Language == options.Fortran {
-		step.Fortran, step.IncludeDirs, step.ModuleDir = true, c.IncludeDirs, c.ModuleDir
+	step := &listInputs{Source: c.Source, Rules: rules, Own: c.Folder, Output: c.inputList(), Fortran: c.Flang, Wanted: c.WantsRule}
+	if c.Flang {
+		// A twin of the host pass may read other files.
+		rules = slices.Concat(rules, pathsOf(c.modules()))
 	}
 	s.Start(&plan.Action{Name: "the list of the inputs of " + c.Input.Path, Step: step, After: rules, Outputs: []string{c.inputList()}})
 }
@@ -95,22 +97,41 @@ type listInputs struct {
 	// Own is a folder of intermediate files, which are no inputs.
 	Own    string
 	Output string
-	// Fortran says that the source's text is searched too, for files in these folders.
-	Fortran     bool
-	IncludeDirs []string
-	ModuleDir   string
+	// Fortran says that there are no rules, and Wanted that the user will get the list.
+	Fortran, Wanted bool
 }
 
-func (step *listInputs) Run(*plan.Scope) error {
+func (step *listInputs) Run(s *plan.Scope) error {
 	paths, err := readRules([]string{step.Source}, nil, step.Rules...)
 	if err != nil {
 		return err
 	}
 	if step.Fortran {
-		paths = append(paths, fortran.Inputs(step.Source, step.IncludeDirs, step.ModuleDir)...)
+		paths = append(paths, step.observed(s)...)
 	}
 	paths = slices.DeleteFunc(paths, func(path string) bool { return strings.HasPrefix(path, step.Own+"/") })
+	// Of the headers behind a precompiled one, clang looks only at the sizes and times.
+	s.Record().Add(observe.Read, paths...)
 	return writeTemporary(step.Output, []byte(strings.Join(paths, "\x00")+"\x00"))
+}
+
+// observed gives the included files and the modules that flang has read.
+func (step *listInputs) observed(s *plan.Scope) (paths []string) {
+	read, ok := s.Record().Sources()
+	if !ok && step.Wanted {
+		s.Log(warning("flang could not be observed, so the make rule of %s lacks its modules and included files\nnote: use a flang that is linked dynamically", step.Source))
+	}
+	source, _ := os.Stat(step.Source)
+	for _, path := range append(read, step.Source) {
+		if text, _ := os.ReadFile(path); fortran.MayUseClock(text) {
+			s.Record().Doubt(path + " may use the date")
+		}
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !os.SameFile(info, source) {
+			paths = append(paths, strings.TrimPrefix(path, "./"))
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 func readInputList(path string) ([]string, error) {

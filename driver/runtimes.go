@@ -8,9 +8,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/offcc/offcc"
 	"github.com/offcc/offcc/device"
+	"github.com/offcc/offcc/driver/internal/observe"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/internal/build/rtbuild"
 	"github.com/offcc/offcc/internal/build/toolchain"
@@ -92,6 +94,29 @@ func buildOnce(s *plan.Scope, name, what string, build func(dir string) error) e
 		}
 		return nil
 	})
+}
+
+// An observer finds the library that tells the cache what programs look for.
+type observer struct {
+	store       *toolchain.Store
+	clang, temp string
+}
+
+// folder builds the library if it must, which takes too little time to mention. Without it, builds only miss the cache.
+func (o observer) folder(s *plan.Scope) string {
+	build := func(dir string) error {
+		cmd := observe.BuildCommand(o.clang, dir)
+		cmd.Env = toolchain.RuntimeEnvironment()
+		return s.Spawn(cmd)
+	}
+	// The loader splits its lists at colons and semicolons, and expands dollars.
+	if name := "observer-" + observe.Version(); !strings.ContainsAny(o.store.Path(name), ":;$") && o.store.Ensure(s.Context(), name, build) == nil {
+		return o.store.Path(name)
+	}
+	if strings.ContainsAny(o.temp, ":;$") || build(o.temp) != nil {
+		return ""
+	}
+	return o.temp
 }
 
 // keepSharedRuntime copies liboffcc.so out of the user's cache folder.

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/offcc/offcc/device"
+	"github.com/offcc/offcc/driver/internal/observe"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/driver/internal/scan"
 	"github.com/offcc/offcc/internal/system/files"
@@ -229,6 +230,7 @@ func (c *compile) sourceFiles(s *plan.Scope) ([]device.SourceFile, error) {
 	}
 	var list []device.SourceFile
 	for _, path := range c.withoutCompilers(paths) {
+		s.Record().Add(observe.Resolved, path)
 		var stat syscall.Stat_t
 		if syscall.Stat(path, &stat) != nil {
 			continue

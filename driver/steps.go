@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/host"
@@ -29,6 +30,17 @@ func writeTemporary(path string, data []byte) error {
 		return fmt.Errorf("cannot write %q: %w", path, files.Cause(err))
 	}
 	return nil
+}
+
+// writeIfChanged leaves an equal file alone, so that nothing that depends on it is rebuilt.
+func writeIfChanged(path string, content []byte) error {
+	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return fmt.Errorf("cannot write %q: %w", path, files.Cause(err))
+	}
+	return files.Write(path, content, 0o666)
 }
 
 // writeFile writes bytes that planning has read already.

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/offcc/offcc/device"
+	"github.com/offcc/offcc/driver/internal/fortran"
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/internal/format/offload"
@@ -41,7 +42,7 @@ func (b *build) newUnit(in *options.Input) (*unit, error) {
 		offloadFlags = append(offloadFlags, keepNames)
 	}
 	c := &compile{
-		Input: *in, Source: in.Path, Flang: flang, ModuleDir: o.ModuleDir,
+		Input: *in, Source: in.Path, Flang: flang,
 		// An action gets only the flags that may concern it, and ignores those that don't.
 		Compiler: []string{program, "-Qunused-arguments"},
 		FrontEnd: append(o.For(options.HostFrontEnd), offloadFlags...),
@@ -130,6 +131,9 @@ func (u *unit) start(s *plan.Scope) error {
 		return u.startHostOnly(s)
 	}
 
+	if err := c.divertModules(); err != nil {
+		return err
+	}
 	if err := c.amendFortran(s); err != nil {
 		return err
 	}
@@ -143,10 +147,13 @@ func (u *unit) start(s *plan.Scope) error {
 	}
 	action := &plan.Action{Name: "the compile of " + c.Input.Path, Plan: c, Env: environment(), Inputs: []string{c.Source}, Outputs: c.outputs(), Cache: u.caching()}
 	if c.Flang {
-		// A Fortran source may use the modules of those before it.
-		action.After, u.modules = []string{u.modules}, c.rawHostIR()
+		u.startFortran(s, action)
+	} else {
+		s.Start(action)
 	}
-	s.Start(action)
+	if err := u.spareListed(s); err != nil {
+		return err
+	}
 
 	// The rule comes first, so that a killed build leaves no output without it.
 	rule := u.startRule(s)
@@ -159,21 +166,20 @@ func (u *unit) start(s *plan.Scope) error {
 	return nil
 }
 
-// caching is nil where a compile reads or writes files that it does not list, as flang does modules.
+// caching is nil where a compile reads a stream, or writes more than its outputs.
 func (u *unit) caching() *plan.Caching {
 	c, o := u.compile, u.opts
-	if c.Flang || c.Source != c.Input.Path || o.SideOutputs || o.Uncacheable || o.DeviceOnly || o.Phase == options.Preprocess {
+	if c.Source != c.Input.Path || o.SideOutputs || o.Uncacheable || o.DeviceOnly || o.Phase == options.Preprocess {
 		return nil
 	}
 	flags := strings.Join(c.BothEnds, " ")
 	for _, d := range c.Devices {
 		flags += " " + strings.Join(d.Flags, " ")
 	}
-	if dependsOnMore([]byte(flags)) {
+	if c.Flang && fortran.MayUseClock([]byte(flags)) {
 		return nil
 	}
-	search := &headerSearch{List: c.inputList(), Dirs: o.IncludeDirs, Precompiled: o.Precompiled, ResourceDir: c.ResourceDir}
-	return &plan.Caching{Discover: search, InFolder: true, OnProcessor: strings.Contains(flags, "=native")}
+	return &plan.Caching{InFolder: true, OnProcessor: strings.Contains(flags, "=native"), IgnoresClock: c.Flang}
 }
 
 // saveSource copies the source to a temporary file, and waits for that.

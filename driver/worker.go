@@ -40,7 +40,7 @@ func (w worker) action(name string, t task, inputs []string, outputs ...string) 
 	t.LLVM, t.Passes = w.LLVM, w.Passes
 	// A task is strings and numbers, which always encode.
 	text, _ := json.Marshal(t)
-	return &plan.Action{Name: name, Argv: []string{w.Program, WorkerFlag}, Stdin: text, Inputs: inputs, Outputs: outputs, SideEffects: t.Passes.DumpStem != ""}
+	return &plan.Action{Name: name, Argv: []string{w.Program, WorkerFlag}, Stdin: text, Inputs: inputs, Outputs: outputs, Closed: true, SideEffects: t.Passes.DumpStem != ""}
 }
 
 // Work does the job that a worker process is given on its standard input.

@@ -62,6 +62,14 @@ func (s Search) ScanMarks(args []string) (*Inputs, error) {
 	return (&scanner{Search: s, read: readMarked, marks: true}).scan(args)
 }
 
+// Files gives the paths that a linker's arguments lead to, through -l and through scripts.
+func (s Search) Files(args []string) []string {
+	sc := &scanner{Search: s, pathsOnly: true}
+	// Only the reading of objects and archives can fail.
+	_, _ = sc.scan(args)
+	return sc.paths
+}
+
 func (sc *scanner) scan(args []string) (*Inputs, error) {
 	sc.in, sc.archives = new(Inputs), map[string]*archive{}
 	for i, arg := range args {
@@ -130,6 +138,9 @@ type scanner struct {
 	lazy bool
 	// script is the linker script being read, if any.
 	script string
+	// paths are the files so far. pathsOnly says that nothing else is wanted.
+	paths     []string
+	pathsOnly bool
 }
 
 // optionValue reads -Lx, -L x, --library-path=x or --library-path x at the start of args.
@@ -170,6 +181,7 @@ func (sc *scanner) add(path string, arg int) error {
 		sc.in.Objects = append(sc.in.Objects, object)
 		return nil
 	}
+	sc.paths = append(sc.paths, path)
 	clean := filepath.Clean(path)
 	if slices.ContainsFunc(sc.Skip, func(dir string) bool { return strings.HasPrefix(clean, dir+"/") }) || files.IsSpecial(path) {
 		return nil
@@ -179,16 +191,19 @@ func (sc *scanner) add(path string, arg int) error {
 		return nil
 	}
 	defer files.Close(file)
+	isArchive := hasPrefix(r, ar.Magic) || hasPrefix(r, ar.ThinMagic)
 	switch {
-	case hasPrefix(r, ar.Magic) || hasPrefix(r, ar.ThinMagic):
+	case !isArchive && !hasPrefix(r, elf.ELFMAG) && !hasPrefix(r, bitcodeMagic):
+		return sc.addScript(path, r)
+	case sc.pathsOnly:
+		return nil
+	case isArchive:
 		return sc.addArchive(path, r, arg)
 	case isSharedLibrary(r):
 		sc.in.shared = append(sc.in.shared, path)
 		if !sc.marks {
 			return nil
 		}
-	case !hasPrefix(r, elf.ELFMAG) && !hasPrefix(r, bitcodeMagic):
-		return sc.addScript(path, r)
 	}
 	object, err := sc.read(path, r)
 	switch {

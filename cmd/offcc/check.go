@@ -41,6 +41,9 @@ func runCheck(ctx *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := programInputs(program, ctx.Args().Tail()).Spare(output); err != nil {
+		return err
+	}
 	checker := check.Checker{Device: ctx.String("device"), Text: os.Stderr}
 	if device := os.Getenv("OFFCC_DEVICE"); checker.Device == "" && device != "auto" {
 		checker.Device = device
@@ -84,6 +87,11 @@ func findProgram(name, note string) (string, error) {
 		return "", fmt.Errorf("can't run %s: %w\nnote: %s", name, files.Cause(failure.Err), note)
 	}
 	return found, err
+}
+
+// programInputs are a program, its standard input, and the files that its arguments name.
+func programInputs(program string, args []string) *files.Inputs {
+	return files.NewInputs(append([]string{program, "/dev/stdin"}, args...)...)
 }
 
 func writeReports(result *check.Result, sarif bool, path string) error {

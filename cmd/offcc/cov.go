@@ -44,6 +44,16 @@ func reportCoverage(ctx *cli.Context) error {
 			return err
 		}
 	}
+	inputs, outputs := append(runs, report.Sources()...), []string{ctx.String("lcov"), ctx.String("html")}
+	for _, path := range outputs {
+		// In --lcov *.offcov, the first run takes the place of the output.
+		if filepath.Ext(path) == coverage.Extension {
+			inputs = append(inputs, path)
+		}
+	}
+	if err := files.NewInputs(inputs...).Spare(outputs...); err != nil {
+		return err
+	}
 	for _, path := range report.Unread() {
 		fmt.Fprintf(os.Stderr, "offcc: warning: cannot read the source %q, so its directives count as lines\n", path)
 	}

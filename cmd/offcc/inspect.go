@@ -210,7 +210,7 @@ func extract(ctx *cli.Context) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return fmt.Errorf("cannot make %q: %w", dir, files.Cause(err))
 	}
-	taken := map[string]bool{}
+	taken, input := map[string]bool{}, files.NewInputs(path)
 	for _, file := range described {
 		for _, stored := range file.Images {
 			stem := fileNameFrom(image.Arch(stored))
@@ -219,6 +219,9 @@ func extract(ctx *cli.Context) error {
 				name = fmt.Sprintf("%s.%d.%s", stem, n, image.FormatOf(stored).Name())
 			}
 			taken[name] = true
+			if err := input.Spare(filepath.Join(dir, name)); err != nil {
+				return err
+			}
 			if err := files.Write(filepath.Join(dir, name), stored.Data, 0o666); err != nil {
 				return err
 			}

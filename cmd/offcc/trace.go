@@ -104,6 +104,9 @@ func (r *traceRun) launch(command []string) error {
 	if err != nil {
 		return err
 	}
+	if err := programInputs(program, command[1:]).Spare(r.outputs...); err != nil {
+		return err
+	}
 	recording, environment, err := r.Prepare(append([]string{program}, command[1:]...))
 	if err != nil {
 		return err
@@ -141,6 +144,9 @@ func missedByChild(s os.Signal) bool {
 }
 
 func (r *traceRun) attach(process int) error {
+	if err := files.NewInputs(fmt.Sprintf("/proc/%d/exe", process)).Spare(r.outputs...); err != nil {
+		return err
+	}
 	signals := catchSignals(syscall.SIGTERM, syscall.SIGHUP)
 	// A shell starts its background jobs with SIGINT ignored, and scripts still send it.
 	signal.Notify(signals, syscall.SIGINT)

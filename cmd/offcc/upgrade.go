@@ -29,14 +29,18 @@ func upgradeFile(ctx *cli.Context) error {
 		return err
 	}
 	var old []byte
+	input := name
 	if name == "-" {
-		name = "<stdin>"
+		name, input = "<stdin>", "/dev/stdin"
 		old, err = io.ReadAll(os.Stdin)
 	} else {
 		old, err = os.ReadFile(name)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot read %q: %w", name, files.Cause(err))
+	}
+	if err := files.NewInputs(input).Spare(ctx.String("o")); err != nil {
+		return err
 	}
 	tools, err := toolchain.Find()
 	if err != nil {

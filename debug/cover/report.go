@@ -26,6 +26,8 @@ type Report struct {
 
 	runs    int
 	sources map[string]*source
+	// named holds the path of every source of the runs, even one that is left out.
+	named map[string]bool
 }
 
 // The sides, as indices.
@@ -77,7 +79,13 @@ func (r *Report) Add(file io.Reader) error {
 		return err
 	}
 	r.runs++
+	if r.named == nil {
+		r.named = map[string]bool{}
+	}
 	for _, unit := range run.Units {
+		for _, path := range unit.Map.Files {
+			r.named[path] = true
+		}
 		if unit.Map.Side == coverage.Host && !r.NoHost {
 			r.addUnit(&unit, host)
 		} else if unit.Map.Side == coverage.Device && !r.NoDevice {
@@ -137,6 +145,9 @@ func (r *Report) sorted() []*source {
 	list := slices.SortedFunc(maps.Values(r.sources), func(a, b *source) int { return cmp.Compare(a.path, b.path) })
 	return slices.DeleteFunc(list, func(s *source) bool { return len(s.lines) == 0 })
 }
+
+// Sources lists the sources that the runs name, even those that are left out.
+func (r *Report) Sources() []string { return slices.Sorted(maps.Keys(r.named)) }
 
 // Unread lists the sources that could not be read. Their directives count as lines, and the page lacks their text.
 func (r *Report) Unread() []string {

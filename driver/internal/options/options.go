@@ -103,16 +103,15 @@ type Options struct {
 	LTO         bool
 	// SideOutputs says that a flag makes files that are named after the output.
 	SideOutputs bool
-	// Uncacheable says that a flag reads files that no dependency list shows.
+	// Uncacheable says that a flag loads code, or reads or keeps files in ways of its own.
 	Uncacheable bool
 	// ColorChosen says that a flag turns coloured diagnostics on or off.
 	ColorChosen bool
 	// IncludeDirs are all the folders named for headers, and SystemDirs those for system headers.
 	IncludeDirs, SystemDirs []string
-	// Precompiled lists the files that are, or may be, precompiled headers in use.
-	Precompiled     []string
+	// Reads are the response files and what flags may name to be read. Writes are what flags name to be written, beside Output and Deps.File.
+	Reads, Writes   []string
 	PrefixMaps      PrefixMaps
-	ModuleDir       string
 	Passes          device.PassOptions
 	CUDAPath, Ptxas string
 	ROCmPath        string
@@ -152,11 +151,11 @@ func Parse(name string, args []string) (*Options, error) {
 			o.Mode, args = mode, args[1:]
 		}
 	}
-	args, err := Expand(args)
-	if err != nil {
+	e := newExpander()
+	if err := e.expand(args, 0); err != nil {
 		return nil, err
 	}
-	o.expanded = args
+	args, o.expanded, o.Reads = e.words, e.words, e.paths
 	for len(args) > 0 {
 		if args[0] == "--" {
 			for _, path := range args[1:] {

@@ -23,10 +23,12 @@ var defaultLimits = responseLimits{depth: 32, files: 10000, words: 1 << 22, byte
 
 // Expand replaces each @file with the words in the file.
 func Expand(args []string) ([]string, error) {
-	e := expander{limit: defaultLimits, open: openResponseFile}
+	e := newExpander()
 	err := e.expand(args, 0)
 	return e.words, err
 }
+
+func newExpander() *expander { return &expander{limit: defaultLimits, open: openResponseFile} }
 
 func openResponseFile(path string) (io.ReadCloser, error) {
 	if !files.Exists(path) {
@@ -39,6 +41,8 @@ type expander struct {
 	open        func(path string) (io.ReadCloser, error)
 	limit, used responseLimits
 	words       []string
+	// paths are those of the files that it has read.
+	paths []string
 }
 
 func (e *expander) expand(args []string, depth int) error {
@@ -60,6 +64,7 @@ func (e *expander) expand(args []string, depth int) error {
 		if e.used.files++; depth == e.limit.depth || e.used.files > e.limit.files {
 			return fmt.Errorf("response file %q includes itself, or passes the limit of %d levels and %d files", path, e.limit.depth, e.limit.files)
 		}
+		e.paths = append(e.paths, path)
 		if err := e.expand(words, depth+1); err != nil {
 			return err
 		}

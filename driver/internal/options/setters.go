@@ -67,10 +67,20 @@ func (maps PrefixMaps) Apply(path string) string {
 	return path
 }
 
+func (o *Options) noteRead(v value) { o.Reads = append(o.Reads, v.text) }
+
+func (o *Options) noteWrite(v value) {
+	o.SideOutputs, o.Writes = true, append(o.Writes, v.text)
+}
+
+func (o *Options) noteUncacheable(v value) {
+	o.Uncacheable, o.Reads = true, append(o.Reads, strings.TrimPrefix(v.text, "="))
+}
+
 // noteClangFlag sees what CMake passes through -Xclang to use a precompiled header.
 func (o *Options) noteClangFlag(v value) {
 	if n := len(o.Args); n >= 2 && slices.Equal(o.Args[n-2].Words, []string{"-Xclang", "-include-pch"}) {
-		o.Precompiled = append(o.Precompiled, v.text)
+		o.noteRead(v)
 	}
 	if v.text == "-load" || strings.HasPrefix(v.text, "-mlink-") || strings.HasPrefix(v.text, "-fembed-offload-object") {
 		o.Uncacheable = true

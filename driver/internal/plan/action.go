@@ -59,6 +59,10 @@ type Action struct {
 	// InheritStdin gives the program the build's own input.
 	InheritStdin bool
 
+	// Observed asks for a Scope.Record of what its programs look for, even if it is not cached.
+	Observed bool
+	// Closed says that a program reads nothing but what is listed here, or what an earlier action of the same Planner has.
+	Closed bool
 	// Cache, if set, lets the result be cached.
 	Cache *Caching
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,31 +14,28 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/offcc/offcc/driver/internal/observe"
 	"github.com/offcc/offcc/internal/build/cache"
 	"github.com/offcc/offcc/internal/system/files"
 )
 
 // An action's key is made of its own data and the content of its Inputs. What else
-// it reads is known only once it has run, so its entry lists that, and is a hit only
-// while all of it is unchanged.
+// it looks for is observed as it runs, so its entry lists those looks, and is a hit
+// only while each gets the same answer.
 
 // Caching says what a result depends on, beyond the action's own data.
 type Caching struct {
-	// Discover, if set, tells what a run has read beside Inputs.
-	Discover Discovery
+	// StampsLibraries says that files other than objects count by their size and times. Libraries are
+	// big and seldom written, while every build writes its objects again, even from the cache.
+	StampsLibraries bool
+	// IgnoresClock says that its programs always read the date, so it tells by itself whether they used it.
+	IgnoresClock bool
 	// InFolder says that it depends on the current folder's name, and OnProcessor on this machine's processor.
 	InFolder, OnProcessor bool
 	// Anonymous says that the names of Inputs and Outputs leave no trace in it.
 	Anonymous bool
 	// MaxBytes, if set, is the largest output that is worth storing.
 	MaxBytes int64
-}
-
-// A Discovery is data, as a Step is.
-type Discovery interface {
-	// Reads gives nil if the result may differ next time with nothing changed.
-	// printed is what the action printed.
-	Reads(printed []byte) *Reads
 }
 
 // ErrMismatch is the failure of Executor.Verify.
@@ -68,7 +66,7 @@ func (t *Task) runCached() error {
 		t.announce("")
 		err := t.execute()
 		if err == nil && keyed {
-			x.store(key, a, t.printed, started)
+			t.store(key, started)
 		}
 		return err
 	}
@@ -117,6 +115,19 @@ func (x *Executor) key(a *Action) (key cache.Key, ok bool) {
 	return cache.NewKey(append(facts, sums...)...), ok
 }
 
+func contentSums(paths []string) (sums []string, ok bool) {
+	var text []byte
+	for _, path := range paths {
+		var err error
+		if text, err = files.Read(text[:0], path); err != nil {
+			return nil, false
+		}
+		sum := sha256.Sum256(text)
+		sums = append(sums, string(sum[:]))
+	}
+	return sums, true
+}
+
 // processorIdentity tells apart the machines that share a cache.
 func processorIdentity() (identity string) {
 	text, _ := os.ReadFile("/proc/cpuinfo")
@@ -131,8 +142,8 @@ func processorIdentity() (identity string) {
 
 // The parts of an entry. The outputs follow.
 const (
-	partReads = iota
-	partState
+	partLooks = iota
+	partAnswers
 	partPrinted
 	partOutputs
 )
@@ -142,8 +153,9 @@ func (x *Executor) lookUp(key cache.Key, a *Action) *result {
 		if len(parts) != partOutputs+len(a.Outputs) || slices.ContainsFunc(parts[partOutputs:], func(part []byte) bool { return len(part) == 0 }) {
 			return false
 		}
-		state, _, ok := decodeReads(parts[partReads]).state()
-		return ok && bytes.Equal(state[:], parts[partState])
+		answers, ok := observe.Answers(observe.Decode(parts[partLooks]))
+		sum := cache.NewKey(answers...)
+		return ok && bytes.Equal(sum[:], parts[partAnswers])
 	}
 	var parts [][]byte
 	var hit bool
@@ -160,30 +172,24 @@ func (x *Executor) lookUp(key cache.Key, a *Action) *result {
 	return &result{printed: parts[partPrinted], outputs: parts[partOutputs:]}
 }
 
-// store keeps a result, unless something that it depends on has changed since the action started.
-func (x *Executor) store(key cache.Key, a *Action, printed []byte, started time.Time) {
+// store keeps a result, if all that it depends on is known, and has not changed since the action started.
+func (t *Task) store(key cache.Key, started time.Time) {
+	a := t.action
 	outputs, err := readOutputs(a, a.Cache.MaxBytes)
 	if err != nil {
 		return
 	}
-	reads := new(Reads)
-	if a.Cache.Discover != nil {
-		if reads = a.Cache.Discover.Reads(printed); reads == nil {
-			return
+	// The key has the inputs as they were before the run.
+	t.record.Add(observe.Read, a.Inputs...)
+	looks, answers, err := t.record.Settle(started, func(path string) bool { return a.Cache.StampsLibraries && filepath.Ext(path) != ".o" })
+	if err != nil {
+		if x := t.scope.x; x.Verbose {
+			x.log(fmt.Appendf(nil, "# %s is not stored: %v\n", a.Name, err))
 		}
+		return
 	}
-	// The key has the inputs as they were before the run, and the state will have the user's as they are after it.
-	temporary := func(path string) bool { return x.TempDir != "" && strings.HasPrefix(path, x.TempDir+"/") }
-	for _, path := range a.Inputs {
-		if !slices.Contains(reads.Files, path) {
-			reads.Files = append(reads.Files, path)
-		}
-	}
-	reads.Files, reads.Stamped = slices.DeleteFunc(reads.Files, temporary), slices.DeleteFunc(reads.Stamped, temporary)
-	state, seen, ok := reads.state()
-	if ok && !slices.ContainsFunc(seen, func(path string) bool { return changedSince(path, started) }) {
-		x.Cache.Put(key, append([][]byte{reads.encode(), state[:], printed}, outputs...)...)
-	}
+	sum := cache.NewKey(answers...)
+	t.scope.x.Cache.Put(key, append([][]byte{observe.Encode(looks), sum[:], t.printed}, outputs...)...)
 }
 
 func readOutputs(a *Action, maxBytes int64) (outputs [][]byte, err error) {

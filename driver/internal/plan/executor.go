@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/offcc/offcc/driver/internal/observe"
 	"github.com/offcc/offcc/internal/build/cache"
 	"github.com/offcc/offcc/internal/system/files"
 )
@@ -33,6 +34,13 @@ type Executor struct {
 	Installation string
 	// Verify runs each cached action anyway, and fails if the result differs.
 	Verify bool
+	// Observer gives the folder of package observe's library, or "" if there is none. It is called at most once.
+	Observer func(*Scope) string
+	// Inputs are the user's files, which no action may write over.
+	Inputs *files.Inputs
+
+	findObserver sync.Once
+	observer     string
 
 	mu       sync.Mutex // guards failures and Stderr
 	failures []error
@@ -90,6 +98,8 @@ type Scope struct {
 	silent bool
 	// needs are those of the Planner's own action. A dry run leaves each to the actions that name its path.
 	needs []need
+	// record is the Planner's, if that is observed.
+	record *observe.Record
 
 	tasks []*Task
 	// writers holds the last action that was started for each path.
@@ -105,9 +115,16 @@ func (s *Scope) Log(text []byte) { s.log(text) }
 // Stdout is the build's standard output.
 func (s *Scope) Stdout() io.Writer { return s.x.Stdout }
 
+// Inputs are the user's files, which a Step that chooses its own outputs must spare.
+func (s *Scope) Inputs() *files.Inputs { return s.x.Inputs }
+
+// Record holds what the Planner's programs have looked for. Go code adds the user's files that only it
+// has looked at. It is nil, which keeps nothing, unless the Planner is cached or Observed.
+func (s *Scope) Record() *observe.Record { return s.record }
+
 // Start adds an action, which follows those already started for its inputs and its outputs.
 func (s *Scope) Start(a *Action) *Task {
-	t := &Task{action: a, scope: s, planned: make(chan struct{})}
+	t := &Task{action: a, scope: s, record: s.record, planned: make(chan struct{})}
 	for _, path := range slices.Concat(a.Inputs, a.After, a.Outputs) {
 		if writer := s.writers[path]; writer != nil {
 			t.needs = append(t.needs, need{writer, path})
@@ -177,6 +194,8 @@ type Task struct {
 	needs  []need
 	// silent holds its diagnostics back.
 	silent bool
+	// record gets what its programs look for.
+	record *observe.Record
 
 	// planned is closed when inner is set, or never will be. inner holds a Planner's actions.
 	planned chan struct{}
@@ -251,11 +270,19 @@ func (t *Task) run() error {
 	if err := t.scope.ctx.Err(); err != nil {
 		return err
 	}
+	if err := x.Inputs.Spare(a.Outputs...); err != nil {
+		return err
+	}
 	if x.DryRun {
 		t.silent = true
 		return t.execute()
 	}
-	if a.Cache != nil && x.Cache != nil {
+	// A hit inside an observed Planner would leave a gap in its record.
+	cached := a.Cache != nil && x.Cache != nil && t.record == nil
+	if cached || a.Observed && t.record == nil {
+		t.record = &observe.Record{Temp: x.TempDir, Outputs: a.Outputs, IgnoreClock: cached && a.Cache.IgnoresClock}
+	}
+	if cached {
 		return t.runCached()
 	}
 	t.announce("")
@@ -284,14 +311,14 @@ func (t *Task) execute() (err error) {
 	case a.Plan != nil:
 		return t.expand()
 	}
-	t.printed, err = t.scope.x.runProgram(t.scope.ctx, t.action)
+	t.printed, err = t.runProgram()
 	t.show(t.printed)
 	return err
 }
 
 func (t *Task) expand() error {
 	x, log := t.scope.x, &transcript{print: t.show}
-	inner := &Scope{ctx: t.scope.ctx, x: x, log: log.add, silent: t.silent || t.scope.silent, needs: t.needs, writers: map[string]*Task{}}
+	inner := &Scope{ctx: t.scope.ctx, x: x, log: log.add, silent: t.silent || t.scope.silent, needs: t.needs, record: t.record, writers: map[string]*Task{}}
 	err := t.action.Plan.Plan(inner)
 	// Half a plan may leave a draft in place of an output, and a result that is being verified may be refused.
 	if err == nil && !t.silent {

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/offcc/offcc/driver/internal/observe"
 	"github.com/offcc/offcc/internal/system/files"
 )
 
@@ -49,7 +50,8 @@ func (e *ExitError) Error() string {
 }
 
 // runProgram gives the program's diagnostics, after its output if it is a query.
-func (x *Executor) runProgram(ctx context.Context, a *Action) (printed []byte, err error) {
+func (t *Task) runProgram() (printed []byte, err error) {
+	x, ctx, a := t.scope.x, t.scope.ctx, t.action
 	argv := a.Argv
 	if a.ResponseFile && ArgvBytes(argv) > MaxArgvBytes {
 		path, err := x.writeResponseFile(argv[1:])
@@ -67,13 +69,21 @@ func (x *Executor) runProgram(ctx context.Context, a *Action) (printed []byte, e
 	} else if a.Stdin != nil {
 		cmd.Stdin = bytes.NewReader(a.Stdin)
 	}
+	if len(a.Tolerated) > 0 {
+		// Nobody reads the stack of a crash that is expected, and LLVM would start a program to spell it.
+		cmd.Env = append(cmd.Env, "LLVM_DISABLE_SYMBOLIZATION=1")
+	}
+	if t.record != nil && !a.Closed {
+		defer t.record.Join(t.attachObserver(cmd), !a.Query)
+	}
 	if a.Query {
 		cmd.Stdout = &output
 		err = x.spawnUnpiped(ctx, cmd)
 	} else {
 		err = x.spawn(ctx, cmd)
 	}
-	printed = append(output.Bytes(), withoutLines(diagnostics.Bytes(), a.Muted)...)
+	// The loader complains of a library that it can't preload, which only keeps the result out of the cache.
+	printed = append(output.Bytes(), withoutLines(withoutLines(diagnostics.Bytes(), a.Muted), observe.Library+"' from LD_PRELOAD")...)
 	wasPrinted := func(text string) bool { return bytes.Contains(printed, []byte(text)) }
 	_, exited := errors.AsType[*exec.ExitError](err)
 	withNotes := func(failure error) error {
@@ -101,6 +111,21 @@ func (x *Executor) runProgram(ctx context.Context, a *Action) (printed []byte, e
 	}
 	printed, err = x.explain(a.Name, cmd, printed)
 	return printed, withNotes(err)
+}
+
+// attachObserver gives nil if the command can't be observed.
+func (t *Task) attachObserver(cmd *exec.Cmd) *observe.Log {
+	x := t.scope.x
+	x.findObserver.Do(func() {
+		if x.Observer != nil {
+			x.observer = x.Observer(t.scope)
+		}
+	})
+	if x.observer == "" {
+		return nil
+	}
+	log, _ := observe.Attach(cmd, x.observer, x.TempDir)
+	return log
 }
 
 // withoutLines drops the lines that hold a text, unless that is empty.

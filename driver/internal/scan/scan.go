@@ -125,20 +125,6 @@ func Guess(source string, dirs []string) bool {
 	return false
 }
 
-// Probed gives the names that text gives to __has_include.
-func Probed(text []byte) (names []string) {
-	for {
-		_, rest, ok := bytes.Cut(text, []byte("__has_include"))
-		if !ok {
-			return names
-		}
-		if name := headerName(bytes.TrimPrefix(rest, []byte("_next"))); name != "" {
-			names = append(names, name)
-		}
-		text = rest
-	}
-}
-
 func includedName(line []byte) string {
 	rest, ok := bytes.CutPrefix(bytes.TrimSpace(line), []byte("#"))
 	if !ok {

@@ -28,9 +28,12 @@ import (
 // DefaultLimit is the size of a cache, in bytes, unless OFFCC_CACHE_SIZE gives one.
 const DefaultLimit = 5 << 30
 
-// magic starts an entry, and holds the format's version. The key follows, then
+// magic starts an entry, and holds the format's version after anyMagic. The key follows, then
 // each part with its length before it, then a CRC-32C of all that.
-const magic = "offcc-cache-1\n"
+const (
+	anyMagic = "offcc-cache-"
+	magic    = anyMagic + "2\n"
+)
 
 // A Key identifies a result by everything that it depends on.
 type Key [sha256.Size]byte

@@ -2,6 +2,7 @@ package cache
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/offcc/offcc/internal/system/files"
 	"github.com/offcc/offcc/internal/testing/testtool"
 )
 
@@ -78,6 +80,34 @@ func TestEvictsWhatWasUsedLongestAgo(t *testing.T) {
 	}
 	if _, err := os.Stat(foreign); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestClearRemovesOnlyEntries(t *testing.T) {
+	c := &Cache{Dir: t.TempDir(), Limit: 1000}
+	shard := filepath.Dir(c.path(NewKey("k")))
+	foreign := []string{filepath.Join(c.Dir, "counters"), filepath.Join(c.Dir, countersName), c.path(NewKey("other cache's")), filepath.Join(shard, ".offcc-notes")}
+	old := c.path(NewKey("old"))
+	for _, path := range append(foreign, old) {
+		text := "mine"
+		if path == old {
+			text = "offcc-cache-1\n"
+		}
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	c.Put(NewKey("k"), nil)
+	if entries := c.Stats().Entries; entries != 2 {
+		t.Errorf("there are %d entries", entries)
+	}
+	if err := errors.Join(c.Trim(1), c.Clear()); err != nil || has(c, "k") || files.Exists(old) {
+		t.Errorf("an entry is left, with error %v", err)
+	}
+	for _, path := range foreign {
+		if text, err := os.ReadFile(path); string(text) != "mine" {
+			t.Errorf("%s has %q, with error %v", path, text, err)
+		}
 	}
 }
 

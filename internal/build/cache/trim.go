@@ -1,8 +1,10 @@
 package cache
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -24,7 +26,7 @@ type Stats struct {
 
 // The counters file has a fixed width, so that one write replaces all of it.
 const (
-	countersName  = "counters"
+	countersName  = "offcc-counters"
 	countersWrite = "offcc-counters-1 %20d %20d %20d\n"
 	countersRead  = "offcc-counters-1 %d %d %d\n"
 )
@@ -35,7 +37,7 @@ func (c *Cache) count(change func(*Stats)) {
 	if os.MkdirAll(c.Dir, 0o700) != nil {
 		return
 	}
-	file, err := os.OpenFile(filepath.Join(c.Dir, countersName), os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(filepath.Join(c.Dir, countersName), os.O_RDWR|os.O_CREATE|unix.O_NOFOLLOW, 0o600)
 	if err != nil {
 		return
 	}
@@ -48,8 +50,10 @@ func (c *Cache) count(change func(*Stats)) {
 	if _, err := fmt.Sscanf(string(text[:size]), countersRead, &n.Bytes, &n.Hits, &n.Misses); err != nil {
 		n = Stats{Bytes: total(c.entries())}
 	}
-	change(&n)
-	_, _ = file.WriteAt(fmt.Appendf(nil, countersWrite, n.Bytes, n.Hits, n.Misses), 0)
+	// Somebody else's file of that name is left alone.
+	if change(&n); size == 0 || bytes.HasPrefix(text, []byte(countersName+"-")) {
+		_, _ = file.WriteAt(fmt.Appendf(nil, countersWrite, n.Bytes, n.Hits, n.Misses), 0)
+	}
 }
 
 // Stats measures the cache.
@@ -97,12 +101,24 @@ func (c *Cache) entries() []entry {
 			if !isHex(file.Name(), 2*len(Key{})-2) && !strings.HasPrefix(file.Name(), ".offcc-") {
 				continue
 			}
-			if info, err := file.Info(); err == nil {
-				entries = append(entries, entry{filepath.Join(dir, file.Name()), info.Size(), info.ModTime()})
+			path := filepath.Join(dir, file.Name())
+			if info, err := file.Info(); err == nil && info.Mode().IsRegular() && isEntry(path) {
+				entries = append(entries, entry{path, info.Size(), info.ModTime()})
 			}
 		}
 	}
 	return entries
+}
+
+// isEntry looks inside, since other caches name their files after hashes too.
+func isEntry(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer files.Close(file)
+	start, _ := io.ReadAll(io.LimitReader(file, int64(len(anyMagic))))
+	return string(start) == anyMagic
 }
 
 func (c *Cache) evict(size int64) (left int64, err error) {
