@@ -50,7 +50,8 @@ func (h *hostPass) wait() ([]byte, error) {
 	if err != nil || h.Flang {
 		return hostIR, err
 	}
-	if err := h.readTexts(); err != nil || !scan.MayNeedAmending(h.texts) {
+	// In preprocessed text, only the line markers show that two regions share a line.
+	if err := h.readTexts(); err != nil || h.Input.PreprocessedFrom() == "" && !scan.MayNeedAmending(h.texts) {
 		return hostIR, err
 	}
 	if err := h.preprocess(); err != nil || !h.found.Amended && !h.found.Crowded {
@@ -132,7 +133,7 @@ func (h *hostPass) preprocess() error {
 	}
 	output := h.Stem + "-host.i"
 	action := h.run("the preprocessing of "+h.Input.Path, preprocessing(h.command), output)
-	if !files.Exists(h.hostRule()) {
+	if !files.Exists(h.hostRule()) && h.Input.PreprocessedFrom() == "" {
 		// The pass has crashed, and left no list of what it read.
 		action.Argv, action.Outputs = slices.Insert(action.Argv, 2, "-dependency-file", h.hostRule()), append(action.Outputs, h.hostRule())
 	}
@@ -222,19 +223,33 @@ func preprocessing(argv []string) []string {
 	argv, _ = cutValue(quietly(argv), hostIRFlag)
 	i := slices.Index(argv, "-emit-llvm-bc")
 	argv = slices.Replace(argv, i, i+1, "-E", "-dD")
-	return slices.DeleteFunc(argv, func(word string) bool { return word == "-P" })
+	return slices.DeleteFunc(argv, func(word string) bool { return word == "-P" || word == "-fdirectives-only" })
 }
 
 // isCXX looks at the end of a front end's command, which is -x, the language and the source.
 func isCXX(argv []string) bool { return strings.HasPrefix(argv[len(argv)-2], "c++") }
 
+// preprocessedLanguage gives the name for the text that a front end's command makes of its source.
+func preprocessedLanguage(argv []string) string {
+	if isCXX(argv) {
+		return "c++-cpp-output"
+	}
+	return "cpp-output"
+}
+
 // startText writes preprocessed text, and gives a front end's command that reads it in place of the source.
 func startText(s *plan.Scope, argv []string, stem string, text []byte) []string {
-	language, path := "cpp-output", stem+".i"
+	language, path := preprocessedLanguage(argv), stem+".i"
 	if isCXX(argv) {
-		language, path = "c++-cpp-output", stem+".ii"
+		path += "i"
 	}
-	startWrite(s, "the writing of "+filepath.Base(path), path, amend.Rehome(text, files.Exists, argv[len(argv)-1]))
+	if argv[len(argv)-2] == language {
+		// Such input is accepted only with all its files, or their stand-ins, so every region has a home.
+		text = scan.FromOwnMarker(text)
+	} else {
+		text = amend.Rehome(text, files.Exists, argv[len(argv)-1])
+	}
+	startWrite(s, "the writing of "+filepath.Base(path), path, text)
 	// The text has every header already, and no macro may be expanded twice.
 	rest := []string{argv[0], argv[1], "-undef"}
 	for i := 2; i < len(argv)-2; i++ {

@@ -20,8 +20,9 @@ type compile struct {
 	Input options.Input
 	// Source is the file to read, which is a copy for a stream. SourceName is what kernels are named after.
 	Source, SourceName string
-	// Amended, if set, is the copy of a Fortran source that flang reads in its place.
+	// Amended, if set, is what the host's front end reads in its place: a copy of a Fortran source, or a bundle's text.
 	Amended string
+	Bundle  unbundled
 	// Original, if set, makes this a twin. It is the real host pass's IR, which kernels are named after.
 	Original string
 
@@ -33,6 +34,8 @@ type compile struct {
 	// OwnHeaders are the flags that find offcc.h, and DumpDir those that place side outputs.
 	OwnHeaders, DumpDir []string
 	Devices             []deviceCompile
+	// Sided are the flags for one side alone, which a bundle records.
+	Sided []string
 
 	// Phase is never Link, so that one result serves a link and -c.
 	Phase options.Phase
@@ -65,6 +68,8 @@ type deviceCompile struct {
 	// Sided says that flang reads the source under other flags than for the host.
 	Sided  bool
 	Module module
+	// Text, if set, is a bundle's text for the target.
+	Text string
 }
 
 // A module is a file of device IR.
@@ -77,6 +82,8 @@ type module struct {
 // Plan starts the compile's actions.
 func (c *compile) Plan(s *plan.Scope) error {
 	switch {
+	case c.Phase == options.Preprocess && c.Object != "":
+		return c.planBundle(s)
 	case c.Phase == options.Preprocess:
 		return c.planPreprocess(s)
 	case c.Input.Language == options.IR:
@@ -267,7 +274,7 @@ func (c *compile) startBackEnd(s *plan.Scope, hostIR, containers, output string)
 	}
 	input := []string{hostIR}
 	if c.sanitizerNamesModule() {
-		overlay := &writeOverlay{Name: c.Input.Path, File: hostIR, Output: c.Stem + "-overlay.json"}
+		overlay := &writeOverlay{Name: cmp.Or(c.Bundle.Source, c.Input.Path), File: hostIR, Output: c.Stem + "-overlay.json"}
 		s.Start(&plan.Action{Name: "the overlay that names the host IR of " + c.Input.Path, Step: overlay, Outputs: []string{overlay.Output}})
 		inputs, input = append(inputs, overlay.Output), []string{"-vfsoverlay", overlay.Output, "-x", "ir", overlay.Name}
 	}

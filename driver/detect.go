@@ -17,7 +17,7 @@ import (
 
 // expectsOffload says whether to take the long way from the start. A wrong guess costs only time.
 func (c *compile) expectsOffload() bool {
-	if c.Flang || c.HostOnly || c.DeviceOnly || c.EmitLLVM || c.SideOutputs || c.CountLines {
+	if c.Flang || c.isBundle() || c.HostOnly || c.DeviceOnly || c.EmitLLVM || c.SideOutputs || c.CountLines {
 		return true
 	}
 	// Searching the system's own folders would cost more than a wrong guess.
@@ -28,7 +28,7 @@ func (c *compile) expectsOffload() bool {
 // hasOffload says whether the source needs device passes, given what the host pass has written.
 func (c *compile) hasOffload(s *plan.Scope, hostIR []byte) (bool, error) {
 	// Bitcode keeps the names of its globals as plain bytes.
-	if c.DeviceOnly || bytes.Contains(hostIR, []byte(".offloading.entry")) {
+	if c.DeviceOnly || c.isBundle() || bytes.Contains(hostIR, []byte(".offloading.entry")) {
 		return true, nil
 	}
 	if c.Flang {
@@ -47,10 +47,7 @@ func (c *compile) textHasOffload(s *plan.Scope) (bool, error) {
 	if hints := c.hintsOf(paths); hints.DeviceOnly || !hints.Possible() {
 		return hints.DeviceOnly, nil
 	}
-	flags, _ := withoutDatabase(c.FrontEnd)
-	output := c.Stem + "-host.i"
-	s.Start(writing(c.frontEnd("the preprocessing of "+c.Input.Path, flags, []string{"-E", "-P", "-w", "-o", output}), output))
-	text, err := s.Read(output)
+	text, err := c.directiveText(s)
 	if err != nil {
 		return assumeOffload(err)
 	}

@@ -52,7 +52,7 @@ func (c *compile) newDevicePass(s *plan.Scope, d deviceCompile, output string) (
 	source := c.sourceArgs()
 	if language := c.Input.PreprocessedFrom(); language != "" {
 		// The driver plans no device job for preprocessed text.
-		source = []string{"-x", language, c.Source}
+		source = []string{"-x", language, cmp.Or(d.Text, c.Source)}
 	}
 	p.query = startQuery(s, queryFor(fmt.Sprintf("the %s command of %s", target, c.Input.Path),
 		c.argv(includesAsText(d.Flags), c.OwnHeaders, flags, []string{"--offload-device-only", "-c", "-emit-llvm", "-o", output}, source)))
@@ -152,6 +152,10 @@ func (p *devicePass) command() ([]string, error) {
 	// Preprocessed text has every header already.
 	for p.Input.PreprocessedFrom() != "" && slices.Contains(argv, "-include") {
 		argv, _ = cutValue(argv, "-include")
+	}
+	if p.Input.PreprocessedFrom() != "" {
+		// clang then names the module after the first line marker.
+		argv[len(argv)-2] = preprocessedLanguage(argv)
 	}
 	if p.frontEnd.Feature == "" {
 		return argv, nil

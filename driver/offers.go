@@ -102,12 +102,12 @@ func (h *hostPass) startTwin(v *view, job *device.Offer) error {
 	return nil
 }
 
-// unitName leaves out the line markers, whose paths differ between checkouts.
+// unitName leaves out the line markers, whose paths differ between checkouts, and white space, which a second preprocessing changes.
 func unitName(source string, text []byte) string {
 	sum := crc32.ChecksumIEEE([]byte(source))
 	for line := range bytes.Lines(text) {
 		if line[0] != '#' {
-			sum = crc32.Update(sum, crc32.IEEETable, line)
+			sum = crc32.Update(sum, crc32.IEEETable, bytes.Join(bytes.Fields(line), nil))
 		}
 	}
 	return fmt.Sprintf("%08x", sum)

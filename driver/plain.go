@@ -40,7 +40,7 @@ func (b *build) isPlain() (bool, error) {
 	case !o.Offloads() || o.Phase == options.SyntaxOnly:
 		return true, nil
 	case o.Phase == options.Preprocess:
-		return !b.has(options.CFamily) || !o.DeviceOnly && (!o.Deps.Only || o.HostOnly), nil
+		return !b.has(options.CFamily) || !o.DeviceOnly && (!o.Deps.Only || o.HostOnly) && !b.mayBundle(), nil
 	}
 	return !b.hasSource(), nil
 }

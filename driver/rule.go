@@ -12,7 +12,6 @@ import (
 	"github.com/offcc/offcc/driver/internal/depfile"
 	"github.com/offcc/offcc/driver/internal/fortran"
 	"github.com/offcc/offcc/driver/internal/observe"
-	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/internal/system/files"
 )
@@ -141,7 +140,7 @@ func readInputList(path string) ([]string, error) {
 
 // ruleOutput is the file that -o or the source's name makes the rule's target.
 func (u *unit) ruleOutput() string {
-	if u.opts.Output != "" && u.opts.Phase != options.Preprocess {
+	if u.opts.Output != "" && !u.opts.Deps.Only {
 		return u.opts.Output
 	}
 	return u.compile.Input.Stem() + ".o"

@@ -13,6 +13,7 @@ import (
 
 	"github.com/offcc/offcc/device"
 	"github.com/offcc/offcc/driver/internal/observe"
+	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/driver/internal/scan"
 	"github.com/offcc/offcc/internal/system/files"
@@ -205,8 +206,10 @@ func withoutDatabase(flags []string) (rest []string, found bool) {
 func (c *compile) naming(side string, rename *device.Rename) *plan.Action {
 	rename.Host = cmp.Or(c.Original, c.rawHostIR())
 	if !c.Flang {
-		flags, _ := withoutDatabase(c.FrontEnd)
-		rename.Preprocess = append(c.argv(flags, []string{"-E", "-w", "-MD", "-MF", os.DevNull}), c.sourceArgs()...)
+		rename.Preprocess = c.argv(options.WithoutReports(c.FrontEnd), []string{"-E", "-w", "-MD", "-MF", os.DevNull}, c.textArgs())
+	}
+	if c.isBundle() {
+		rename.Preprocess[len(rename.Preprocess)-1] = c.Bundle.Renamed
 	}
 	name := fmt.Sprintf("the naming of the kernels in the %s IR of %s", side, c.Input.Path)
 	return c.workerFor(side).action(name, task{Job: device.Job{Rename: rename}}, []string{rename.Input, rename.Host}, rename.Output)
@@ -214,6 +217,9 @@ func (c *compile) naming(side string, rename *device.Rename) *plan.Action {
 
 // sourceFiles lists the files that may hold a region, the source first.
 func (c *compile) sourceFiles(s *plan.Scope) ([]device.SourceFile, error) {
+	if c.isBundle() {
+		return c.Bundle.Files, nil
+	}
 	paths, err := c.hostInputs(s)
 	if err != nil && !errors.Is(err, plan.ErrUnknown) {
 		return nil, err

@@ -2,10 +2,10 @@ package driver
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/host"
@@ -102,10 +102,17 @@ func (step *nameModule) Run(*plan.Scope) error {
 type writeOverlay struct{ Name, File, Output string }
 
 func (step *writeOverlay) Run(*plan.Scope) error {
-	// Strings always encode.
-	name, _ := json.Marshal(step.Name)
-	file, _ := json.Marshal(step.File)
-	return writeTemporary(step.Output, fmt.Appendf(nil, `{"version": 0, "use-external-names": false, "roots": [{"type": "file", "name": %s, "external-contents": %s}]}`, name, file))
+	return writeTemporary(step.Output, overlayOf(overlayEntry(step.Name, step.File)))
+}
+
+func overlayOf(entries ...string) []byte {
+	return fmt.Appendf(nil, `{"version": 0, "use-external-names": false, "roots": [%s]}`, strings.Join(entries, ",\n"))
+}
+
+// overlayEntry keeps the bytes of a path that is not UTF-8, which LLVM's reader takes as they are.
+func overlayEntry(name, file string) string {
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`).Replace
+	return `{"type": "file", "name": "` + escape(name) + `", "external-contents": "` + escape(file) + `"}`
 }
 
 // pack puts modules in offload containers. With an Object, it writes a copy of that with them in a new section.

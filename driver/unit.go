@@ -65,6 +65,7 @@ func (b *build) newUnit(in *options.Input) (*unit, error) {
 		Worker:      b.worker,
 
 		IgnoreOpenACC: o.IgnoreOpenACC,
+		Sided:         o.Sided(),
 	}
 	if len(b.Targets) > 0 {
 		c.OwnHeaders = b.headerFlags(flang)
@@ -101,6 +102,8 @@ func (b *build) newUnit(in *options.Input) (*unit, error) {
 	switch {
 	case o.Phase == options.Link:
 		u.output = c.ownObject()
+	case b.mayBundle():
+		u.output = cmp.Or(o.Output, "-")
 	case o.DeviceOnly || o.Phase == options.Preprocess:
 	case in.Language == options.Header:
 		u.output = cmp.Or(o.Output, in.Path+".pch")
@@ -144,6 +147,9 @@ func (u *unit) start(s *plan.Scope) error {
 	}
 	if c.SourceName = c.Input.Path; c.Source == c.Input.Path {
 		c.SourceName = c.stableName(c.Source)
+	}
+	if err := u.openPreprocessed(s); err != nil {
+		return err
 	}
 	action := &plan.Action{Name: "the compile of " + c.Input.Path, Plan: c, Env: environment(), Inputs: []string{c.Source}, Outputs: c.outputs(), Cache: u.caching()}
 	if c.Flang {

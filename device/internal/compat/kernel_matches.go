@@ -35,6 +35,8 @@ var MatchKernels = pass.Pass{Name: "match-kernels", When: func(u *pass.Unit) boo
 		f.match(hostOf)
 	}
 	names, matched := map[string]string{}, map[ir.RegionID]bool{}
+	// KernelNames will not see a region that is dropped.
+	stable := pass.State[Source](u).stableNames()
 	for _, r := range ir.Regions(m) {
 		if host, wanted := hostOf[r.RegionID]; wanted {
 			names[r.Kernel()], matched[host] = host.Kernel(), true
@@ -42,7 +44,7 @@ var MatchKernels = pass.Pass{Name: "match-kernels", When: func(u *pass.Unit) boo
 			continue
 		}
 		if kernel := m.Function(r.Kernel()); kernel != 0 {
-			names[r.Kernel()] = "unlaunched_" + r.Kernel()[len(ir.RegionPrefix):]
+			names[r.Kernel()] = "unlaunched_" + stable.region(r.RegionID).Kernel()[len(ir.RegionPrefix):]
 			kernel.SetLinkage(llvm.Internal)
 			kernel.SetCallConv(llvm.CCall)
 		}

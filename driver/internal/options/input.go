@@ -40,9 +40,9 @@ func (in *Input) Stem() string {
 	return strings.TrimSuffix(base, filepath.Ext(base))
 }
 
-// IsCXX says that the input is C++ by its name or by -x, and not preprocessed.
+// IsCXX says that the input is C++ by its name or by -x.
 func (in *Input) IsCXX() bool {
-	return in.Language == CFamily && in.PreprocessedFrom() == "" && cmp.Or(in.Type, filepath.Ext(in.Path)) != ".c" && in.Type != "c"
+	return in.Language == CFamily && in.PreprocessedFrom() != "c" && cmp.Or(in.Type, filepath.Ext(in.Path)) != ".c" && in.Type != "c"
 }
 
 // PreprocessedFrom gives c or c++ if the input is that language's preprocessed text.

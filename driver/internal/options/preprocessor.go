@@ -23,6 +23,30 @@ func WithoutReports(flags []string) []string {
 	})
 }
 
+// WithoutMacros is WithoutReports for text that has been preprocessed, which needs no definition and no header.
+func WithoutMacros(flags []string) []string {
+	return without(WithoutReports(flags), func(words []string) bool {
+		return slices.ContainsFunc([]string{"-D", "-U", "-include", "--include", "-imacros", "--imacros", "--define-macro", "--undefine-macro"},
+			func(start string) bool { return strings.HasPrefix(words[0], start) })
+	})
+}
+
+// ProbesText says that -E is to print macros, or no line markers.
+func (o *Options) ProbesText() bool {
+	flags := o.For(HostFrontEnd)
+	return !slices.Equal(flags, without(flags, func(words []string) bool { return slices.Contains(probeFlags, words[0]) }))
+}
+
+// Sided gives the flags that the user has given to the host alone, or to devices.
+func (o *Options) Sided() (flags []string) {
+	for _, arg := range o.Args {
+		if arg.sided {
+			flags = append(flags, arg.Words...)
+		}
+	}
+	return flags
+}
+
 // without drops each flag that passes a test, even behind -Xclang, -Xpreprocessor or -Wp. The test gets the flag with its value.
 func without(flags []string, test func(words []string) bool) (rest []string) {
 	for len(flags) > 0 {

@@ -101,7 +101,7 @@ var table = []flag{
 	// Phases and outputs.
 	{names: "-c --compile", set: stopAfter(Compile), usage: "-c", help: "compile to objects, which carry their device code"},
 	{names: "-S --assemble", set: stopAfter(Assembly), usage: "-S", help: "compile to assembly"},
-	{names: "-E --preprocess", set: stopAfter(Preprocess), usage: "-E", help: "preprocess, as the host unless --offload-device-only is given"},
+	{names: "-E --preprocess", set: stopAfter(Preprocess), usage: "-E", help: "preprocess; the host's text is shown, and that of every pass follows it, packed"},
 	{names: "-fsyntax-only --analyze -emit-ast -fdriver-only", set: stopAfter(SyntaxOnly)},
 	{names: "-emit-llvm", set: func(o *Options, _ value) { o.EmitLLVM = true },
 		usage: "-emit-llvm", help: "with -S or -c, write IR; when offloading it is unoptimised, so that offcc takes it back"},
