@@ -9,7 +9,7 @@ import (
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
-// HideFrameOffsets hides a local's place in the frame where a constant may be subtracted from its generic address.
+// HideFrameOffsets hides a local's place in the frame where something may be subtracted from its generic address.
 // LLVM folds the two in the low word's addition, and so loses the carry that the high word's needs.
 var HideFrameOffsets = pass.Pass{Name: "hide-frame-offsets", When: pass.Needs(workaround.FrameCarry), Run: func(u *pass.Unit) error {
 	word := llvm.Int(32)
@@ -37,7 +37,12 @@ func arithmeticOn(v llvm.Value) []llvm.Value {
 }
 
 // stepsBack also finds the constant in an index such as i - 1, which the back end may add first.
+// Outside a kernel, a variable is at risk too, since the frame's start takes an addition of its own.
 func stepsBack(inst llvm.Value) bool {
+	if op := inst.Opcode(); !inst.Function().CallConv().IsKernel() && (op == llvm.Add || op == llvm.Sub || op == llvm.GEP) &&
+		len(slices.DeleteFunc(inst.Operands(), llvm.Value.IsConstant)) > 1 {
+		return true
+	}
 	switch inst.Opcode() {
 	case llvm.Sub:
 		return inst.Operand(1).IsConstant()

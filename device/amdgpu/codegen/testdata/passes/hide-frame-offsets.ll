@@ -11,3 +11,12 @@ define void @frames(ptr %out) {
   store volatile i64 %before, ptr %out
   ret void
 }
+
+; A variable may be negative.
+define void @variable(ptr %out, i64 %i) {
+  %local = alloca [4 x i32], addrspace(5)
+  %start = addrspacecast ptr addrspace(5) %local to ptr
+  %element = getelementptr i8, ptr %start, i64 %i
+  store volatile ptr %element, ptr %out
+  ret void
+}
