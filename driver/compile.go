@@ -261,10 +261,10 @@ func (c *compile) startBackEnd(s *plan.Scope, hostIR, containers, output string)
 		hostIR = count.Output
 	}
 	inputs := []string{hostIR}
-	var flags []string
-	if !c.Flang {
-		// A repair may have left a simd loop scalar, which is no fault of the user's.
-		flags = []string{"-Wno-pass-failed"}
+	// A repair may have left a simd loop scalar, which is no fault of the user's. flang has no flag for that warning.
+	flags, muted := []string{"-Wno-pass-failed"}, ""
+	if c.Flang {
+		flags, muted = nil, "unable to perform the requested transformation"
 	}
 	if containers != "" {
 		inputs, flags = append(inputs, containers), append(flags, frontEndFlag(c.Flang, "-fembed-offload-object="+containers)...)
@@ -279,7 +279,7 @@ func (c *compile) startBackEnd(s *plan.Scope, hostIR, containers, output string)
 		inputs, input = append(inputs, overlay.Output), []string{"-vfsoverlay", overlay.Output, "-x", "ir", overlay.Name}
 	}
 	s.Start(&plan.Action{Name: "the host back end for " + c.Input.Path, Argv: c.argv(c.BackEnd, flags, c.DumpDir, c.phaseFlags(), []string{"-o", output}, input),
-		Inputs: inputs, Outputs: []string{output}, ResponseFile: true, SideEffects: c.SideOutputs})
+		Inputs: inputs, Outputs: []string{output}, ResponseFile: true, SideEffects: c.SideOutputs, Muted: muted})
 	if c.extension() == ".ll" {
 		s.Start(&plan.Action{Name: "the naming of the module of " + c.Input.Path, Step: &nameModule{File: output, From: hostIR, To: c.Input.Path}, Outputs: []string{output}})
 	}

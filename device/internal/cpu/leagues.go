@@ -37,7 +37,12 @@ var TeamsInTurn = pass.Pass{Name: "run-teams-in-turn", Run: func(u *pass.Unit) e
 			kept = append(kept, body)
 		}
 	}
-	lockReductions(libraryCalls(kept...))
+	// libomp's own way has the teams meet, which fails an assertion if their threads have run tasks before.
+	for _, call := range libraryCalls(kept...) {
+		if ir.HasPrefix(call.CalleeName(), "__kmpc_reduce", "__kmpc_end_reduce") {
+			ir.LockReduction(call)
+		}
+	}
 	if len(leagues) == 0 {
 		return nil
 	}
@@ -74,22 +79,6 @@ func isWrongInTeams(call llvm.Value) bool {
 		return !strings.HasPrefix(call.Function().Name(), ir.RegionPrefix)
 	default:
 		return ir.IsRuntimeCall(call) && !ir.HasPrefix(name, rightInTeams...)
-	}
-}
-
-// lockReductions has the teams that stay libomp's add their results under the reduction's lock.
-// Its own way has them meet, which fails an assertion if their threads have run tasks before.
-func lockReductions(calls []llvm.Value) {
-	for _, call := range calls {
-		name, args := call.CalleeName(), call.Args()
-		routine, result := "__kmpc_end_critical", llvm.Value(0)
-		if strings.HasPrefix(name, "__kmpc_reduce") {
-			routine, result = "__kmpc_critical", llvm.Int32(1)
-		} else if !strings.HasPrefix(name, "__kmpc_end_reduce") {
-			continue
-		}
-		ir.CallNamed(llvm.Before(call), call.Function().Module(), routine, llvm.Void(), args[0], args[1], args[len(args)-1])
-		ir.Replace(call, result)
 	}
 }
 

@@ -48,6 +48,7 @@ var AdoptRegions = deriving("adopt-mlir-regions", func(u *pass.Unit) error {
 			region.AddAttrs(llvm.OnFunction, llvm.StringAttr(mlirAttr, ""))
 		}
 	}
+	ownCounters(u.Module, scalars)
 	copyScalars(u.Module, scalars)
 	return nil
 })

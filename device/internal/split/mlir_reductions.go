@@ -26,10 +26,21 @@ var JoinLeagueReductions = deriving("join-mlir-reductions", func(u *pass.Unit) e
 	leagues := slices.DeleteFunc(slices.Clone(all), func(r *reduction) bool {
 		return !strings.HasPrefix(r.call.Block().Name(), "distribute.exit") && (!r.acrossTeams || !ir.IsMLIROutlined(r.call.Function()))
 	})
+	var arrays map[llvm.Value]*arrayCopy
+	if u.Target.GPU {
+		arrays = placeArrayCopies(u.Module)
+	}
+	var kept []*reduction
 	for _, r := range all {
 		if composite[r.call.Function()] != nil && !slices.Contains(leagues, r) && slices.ContainsFunc(leagues, r.feeds) {
-			r.addAlone(false)
+			r.addAlone(llvm.Value.Delete)
+		} else {
+			kept = append(kept, r)
 		}
+	}
+	movable := map[*reduction]bool{}
+	for _, r := range kept {
+		movable[r] = u.Target.GPU && r.makeMovable(arrays)
 	}
 	for _, r := range leagues {
 		f := composite[r.call.Function()]
@@ -42,10 +53,12 @@ var JoinLeagueReductions = deriving("join-mlir-reductions", func(u *pass.Unit) e
 				}
 			}
 		}
-		// The launch's buffer takes one set of numbers from each team.
+		// The launch's buffer takes one record from each team.
 		switch repeats := ir.InLoop(r.call.Block()) || f != nil && ir.InLoop(f.call.Block()); {
-		case !u.Target.GPU, repeats, !r.isOfNumbers(), f == nil && !r.acrossTeams:
-			r.addAlone(true)
+		case !movable[r], f == nil && (repeats || !r.acrossTeams):
+			r.addAlone(ir.LockReduction)
+		case repeats:
+			r.lockUpdate()
 		case f != nil:
 			r.call.AddAttrs(llvm.OnFunction, llvm.StringAttr(leagueAttr, ""))
 		}
@@ -73,38 +86,40 @@ func (r *reduction) feeds(later *reduction) bool {
 	return fed > 0 && r.call.Operand(reduceCount).IsInt(int64(fed))
 }
 
-func (r *reduction) isOfNumbers() bool {
-	copies := ir.ListedCopies(r.call.Operand(reduceList))
-	return len(copies) > 0 && !slices.ContainsFunc(copies, func(private llvm.Value) bool {
-		if !ir.IsOneLocal(private) {
-			return true
-		}
-		t := private.AllocatedType()
-		if isComplex := t.Kind() == llvm.StructKind && t.StructName() == "" && t.Fields() == 2 && t.Field(0) == t.Field(1); isComplex {
-			t = t.Field(0)
-		}
-		return t.Kind() != llvm.IntKind && t != llvm.Float() && t != llvm.Double()
-	})
+func isNumber(private llvm.Value) bool {
+	if !ir.IsOneLocal(private) {
+		return false
+	}
+	t := private.AllocatedType()
+	if isComplex := t.Kind() == llvm.StructKind && t.StructName() == "" && t.Fields() == 2 && t.Field(0) == t.Field(1); isComplex {
+		t = t.Field(0)
+	}
+	return t.Kind() == llvm.IntKind || t == llvm.Float() || t == llvm.Double()
 }
 
-// addAlone has each thread add its own copies to the originals, under the reduction's lock if those are shared.
-func (r *reduction) addAlone(locked bool) {
-	m, args := r.call.Function().Module(), r.call.Args()
-	lock := func(before llvm.Value, routine string) {
-		if locked {
-			ir.CallNamed(llvm.Before(before), m, routine, llvm.Void(), args[0], args[1], args[len(args)-1])
-		}
-	}
-	lock(r.call, "__kmpc_critical")
+// ends lists the reduction's calls of __kmpc_end_reduce.
+func (r *reduction) ends() (calls []llvm.Value) {
 	for _, block := range r.finishing {
-		for _, inst := range block.Instructions() {
-			if strings.HasPrefix(inst.CalleeName(), "__kmpc_end_reduce") {
-				lock(inst, "__kmpc_end_critical")
-				inst.Delete()
-			}
-		}
+		calls = append(calls, slices.DeleteFunc(block.Instructions(), func(inst llvm.Value) bool {
+			return !strings.HasPrefix(inst.CalleeName(), "__kmpc_end_reduce")
+		})...)
 	}
+	return calls
+}
+
+// addAlone has each thread add its own copies to the originals. replace deals with the calls around that.
+func (r *reduction) addAlone(replace func(llvm.Value)) {
 	llvm.Before(r.choice).Jump(r.choice.Block().Successors()[1])
 	r.choice.Delete()
-	r.call.Delete()
+	for _, call := range append(r.ends(), r.call) {
+		replace(call)
+	}
+}
+
+// lockUpdate has the one thread that is left with a team's result add it under the reduction's lock.
+func (r *reduction) lockUpdate() {
+	start := llvm.Before(r.choice.Block().Successors()[1].First()).Duplicate(r.call)
+	for _, call := range append(r.ends(), start) {
+		ir.LockReduction(call)
+	}
 }

@@ -33,6 +33,61 @@ func copyScalars(m llvm.Module, scalars []llvm.Value) {
 	}
 }
 
+// ownCounters gives each team its own variable for a sequential loop, which is private there (OpenMP 5.2, 5.1.1)
+// though flang shares it. A loop with an exit has no mark in IR. So the same goes for each of the
+// target region's own scalars that a team writes before it reads, since teams that shared one would race.
+func ownCounters(m llvm.Module, scalars []llvm.Value) {
+	var visit func(fn llvm.Value, args []llvm.Value)
+	visit = func(fn llvm.Value, args []llvm.Value) {
+		for i, arg := range args {
+			if slices.Contains(scalars, arg) {
+				scalars = append(scalars, fn.Params()[i])
+			}
+		}
+		// runInEachTeam leaves the construct's own code in a function that the teams call.
+		for _, call := range ir.Select(fn, llvm.Call) {
+			if callee := call.Callee(); callee.Kind() == llvm.FunctionKind && ir.IsMLIROutlined(callee) && hasBlock(callee, "teams.body") {
+				visit(callee, call.Args())
+			}
+		}
+		for _, param := range fn.Params()[threadParams:] {
+			stores := slices.DeleteFunc(param.Users(), func(user llvm.Value) bool { return user.Opcode() != llvm.Store || user.Operand(1) != param })
+			if slices.ContainsFunc(stores, startsIteration) || len(stores) > 0 && slices.Contains(scalars, param) && isWrittenFirst(param, stores) {
+				param.ReplaceWith(ir.NewAlloca(fn, stores[0].Operand(0).Type(), 0))
+			}
+		}
+	}
+	for _, f := range findForks(m).all {
+		if f.kind == teamsFork && ir.IsMLIROutlined(f.outlined) {
+			visit(f.outlined, append(make([]llvm.Value, threadParams), f.args()...))
+		}
+	}
+}
+
+// startsIteration finds flang's store of a loop's counter, whose next value it works out from the variable's.
+func startsIteration(store llvm.Value) bool {
+	counter := store.Operand(0)
+	return counter.Opcode() == llvm.Phi && slices.ContainsFunc(counter.Operands(), func(next llvm.Value) bool {
+		return next.Opcode() == llvm.Add && next.Operand(0).Opcode() == llvm.Load && next.Operand(0).Operand(0) == store.Operand(1)
+	})
+}
+
+// isWrittenFirst says whether a function has always written an integer variable before any other use of it.
+func isWrittenFirst(param llvm.Value, stores []llvm.Value) bool {
+	unwritten := ir.Reach([]llvm.Value{param.Owner().Entry().First()}, func(inst llvm.Value) []llvm.Value {
+		if slices.Contains(stores, inst) {
+			return nil
+		}
+		return ir.Following(inst)
+	})
+	return !slices.ContainsFunc(param.Users(), func(user llvm.Value) bool {
+		if slices.Contains(stores, user) {
+			return user.IsAtomicOrVolatile() || user.Operand(0).Type().Kind() != llvm.IntKind
+		}
+		return slices.Contains(unwritten, user)
+	})
+}
+
 // lastRegionOf follows a variable to the one parallel region that uses it, and gives that region's
 // parameter. It gives 0 if other code could see what the region writes there.
 func lastRegionOf(address llvm.Value, forks *forkSet) llvm.Value {

@@ -1,8 +1,6 @@
 package split
 
 import (
-	"strings"
-
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/openmp"
 	"github.com/offcc/offcc/device/internal/pass"
@@ -53,12 +51,8 @@ func findReductions(m llvm.Module, forks *forkSet) []*reduction {
 var ConvertReductions = derivingForGPU("convert-reductions", func(u *pass.Unit) error {
 	for _, r := range findReductions(u.Module, findForks(u.Module)) {
 		r.choice.SetSuccessor(2, r.choice.Block().Successors()[0])
-		for _, block := range r.finishing {
-			for _, inst := range block.Instructions() {
-				if strings.HasPrefix(inst.CalleeName(), "__kmpc_end_reduce") {
-					inst.Delete()
-				}
-			}
+		for _, end := range r.ends() {
+			end.Delete()
 		}
 		list, combiner := r.call.Operand(reduceList), r.call.Operand(reduceCombine)
 		if r.call.Attr(llvm.OnFunction, leagueAttr) != 0 {
