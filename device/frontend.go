@@ -53,7 +53,7 @@ const (
 
 // NeedsRename says whether Rename may change some bitcode.
 func NeedsRename(bitcode []byte) bool {
-	return slices.ContainsFunc([]string{ir.RegionPrefix, ir.ReferenceSuffix, compat.UpdateEntry}, func(name string) bool {
+	return slices.ContainsFunc([]string{ir.RegionPrefix, ir.ReferenceSuffix, compat.UpdateEntry, "_ZTVN12_GLOBAL__N_", "_ZTVZ"}, func(name string) bool {
 		return bytes.Contains(bitcode, []byte(name))
 	})
 }
@@ -82,6 +82,7 @@ func (job *Rename) do(o PassOptions, warnings io.Writer) error {
 		}
 	}
 	*pass.State[openmp.Compile](u) = job.compile()
+	source.ReadHost = job.compile().ReadHost
 	passes := frontEndPasses(job.Host == job.Input || job.ForSplit, job.Text || job.ForSplit)
 	if job.Derived {
 		// A region that falls back on the host has the same faults there.

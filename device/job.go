@@ -11,6 +11,7 @@ type Job struct {
 	Rename  *Rename       `json:",omitempty"`
 	Offer   *Offer        `json:",omitempty"`
 	Lambdas *CheckLambdas `json:",omitempty"`
+	Classes *ListClasses  `json:",omitempty"`
 	Extract *Extract      `json:",omitempty"`
 	Host    *PrepareHost  `json:",omitempty"`
 	Split   *Split        `json:",omitempty"`

@@ -17,9 +17,9 @@ import (
 func frontEndPasses(host, kept bool) []pass.Pass {
 	if !host {
 		return slices.Concat([]pass.Pass{compat.StandIns, compat.MatchKernels, compat.CompareKernels, compat.CheckSimdCopies, compat.KeepCapturedThis}, clausePasses(),
-			[]pass.Pass{openmp.CapturedGlobals, openmp.ShareCaptures, openmp.RecallLocals, compat.KernelNames, compat.LastprivateOrder, compat.VariableOrder})
+			[]pass.Pass{openmp.CapturedGlobals, openmp.ShareCaptures, openmp.RecallLocals, compat.DeviceTables, compat.HostAssembly, compat.KernelNames, compat.LastprivateOrder, compat.VariableOrder})
 	}
-	passes := []pass.Pass{compat.MemberOrder, compat.StandIns, compat.RepeatedRegions, openmp.CapturedGlobals, openmp.ShareCaptures, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates,
+	passes := []pass.Pass{compat.MemberOrder, compat.StandIns, compat.RepeatedRegions, openmp.CapturedGlobals, openmp.ShareCaptures, compat.HostTables, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates,
 		compat.CapturedThis, compat.PointerHolders, compat.ConstantItems, compat.DeferredItems, compat.SimdSchedules, compat.FlangSections, compat.FlangSourceName}
 	passes = slices.Concat(passes, flangPasses(), clausePasses())
 	if !kept {
@@ -51,6 +51,7 @@ func hostPasses() []pass.Pass {
 		split.DropEmbeddedCode,
 		compat.OwnKernels,
 		split.UpgradeEntries,
+		compat.HostTables,
 		compat.StridedUpdates,
 		compat.SimdSchedules,
 		compat.UnitChunks,
@@ -88,6 +89,7 @@ func splitPasses(named bool) []pass.Pass {
 		split.MakeKernels,
 		split.LimitThreads,
 		split.ExportVariables,
+		compat.DeviceTables,
 		split.AnswerAsDevice,
 		split.RefuseHostVariants,
 		split.DropHostCode,
@@ -113,6 +115,7 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 		[]pass.Pass{
 			link.Join,
 			link.CheckRegions,
+			link.InlineVariables,
 			link.IndirectAddresses,
 			link.ConstructorKernels,
 			link.MoveGlobals,
@@ -122,6 +125,7 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			link.MoveWrittenConstants,
 			link.PlainKernels,
 			link.FindRoots,
+			link.PairTables,
 			link.Internalise,
 			link.StaticDestructors,
 			link.IndirectCalls,
@@ -158,6 +162,7 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			openmp.SpreadLoops,
 			openmp.DescribeKernels,
 			openmp.LowerCalls,
+			link.TranslateTables,
 			link.WideAtomics,
 			link.LowerMath,
 			link.MathNames,
@@ -168,6 +173,7 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			link.CarryLongDoubles,
 			link.QuietenOutput,
 			link.LinkLibraries,
+			link.HostMethods,
 			link.FillTables,
 			link.LinkLibraries,
 			link.DefineEnvironment,

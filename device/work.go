@@ -41,6 +41,8 @@ func (job *Job) do(warnings io.Writer) error {
 		return job.Offer.do(job.Passes)
 	case job.Lambdas != nil:
 		return job.Lambdas.do()
+	case job.Classes != nil:
+		return job.Classes.do()
 	case job.Extract != nil:
 		return job.Extract.do()
 	case job.Host != nil:

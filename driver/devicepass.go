@@ -33,6 +33,9 @@ type devicePass struct {
 	addedLines bool
 	// tolerated is as plan.Action.Tolerated.
 	tolerated []string
+	// tables is as requestTables gives it, and plain the action that does without.
+	tables []byte
+	plain  *plan.Action
 }
 
 // newDevicePass asks the compiler's driver for the pass's command.
@@ -102,6 +105,9 @@ func (p *devicePass) start(seen view) (rules []string, err error) {
 	}
 	if p.preamble != nil && (seen.needsText() || p.addedLines || seen.naming != p.preamble.naming) {
 		p.preamble = nil
+	}
+	if action, err = p.withTables(action); err != nil {
+		return nil, err
 	}
 	if resumed, err := p.resume(action); err != nil || resumed {
 		return []string{p.rule(), p.preamble.rule}, err

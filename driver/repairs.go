@@ -41,7 +41,14 @@ func (c *compile) startDevicePasses(s *plan.Scope, passes []*devicePass, seen vi
 	maySplit := (reduces || simd || arrays || allocates) &&
 		!c.anyInput(s, func(text []byte) bool { return scan.SelectsByDevice(text) || scan.NamesDeviceMacro(text) })
 	written := map[*devicePass][]string{}
+	var tables []byte
+	if len(passes) > 0 {
+		if tables, err = c.requestTables(s, hostIR); err != nil {
+			return nil, err
+		}
+	}
 	for _, p := range passes {
+		p.tables = tables
 		if maySplit && (reduces || arrays) && p.Module.Target.IsGPU() {
 			p.tolerated = reductionFailures
 		}
@@ -54,6 +61,9 @@ func (c *compile) startDevicePasses(s *plan.Scope, passes []*devicePass, seen vi
 	}
 	var doubtful []*devicePass
 	for _, p := range passes {
+		if err := p.retryWithoutTables(); err != nil {
+			return nil, err
+		}
 		if p.tolerated != nil {
 			if split, err := p.splitUnless(p.output, sources); err != nil {
 				return nil, err

@@ -14,8 +14,8 @@ const (
 	inData
 	inInit
 	inFini
-	inImages
 	inEntries
+	inImages
 	inStackNote
 	inSymbols
 	inNames
@@ -34,7 +34,7 @@ const recordSize = 32
 func Registration(images []*offload.Image, legacy bool) ([]byte, error) {
 	w := newObjectWriter()
 	begin, end := w.reference("__start_"+entriesSection, elf.STV_HIDDEN), w.reference("__stop_"+entriesSection, elf.STV_HIDDEN)
-	w.content[inData] = binary.LittleEndian.AppendUint64(nil, uint64(len(images)))
+	w.words(inData, uint64(len(images)))
 	w.pointer(inData, inData, recordSize)
 	w.pointer(inData, begin, 0)
 	w.pointer(inData, end, 0)
@@ -49,6 +49,7 @@ func Registration(images []*offload.Image, legacy bool) ([]byte, error) {
 		w.pointer(inData, begin, 0)
 		w.pointer(inData, end, 0)
 	}
+	w.tableEntries(images)
 
 	const (
 		endbr64 = "\xf3\x0f\x1e\xfa"
@@ -80,6 +81,36 @@ func Registration(images []*offload.Image, legacy bool) ([]byte, error) {
 	return w.bytes()
 }
 
+// tableEntries adds an entry for each of the images' virtual tables. Its address is null if the host has no such table.
+func (w *objectWriter) tableEntries(images []*offload.Image) {
+	const version, openMPKind, tableFlag = 1, 1, 0x20
+	seen := map[string]bool{}
+	for _, image := range images {
+		if image.Manifest == nil {
+			continue
+		}
+		for _, table := range image.Manifest.Tables {
+			if seen[table.Name] {
+				continue
+			}
+			seen[table.Name] = true
+			symbol := w.reference(table.HostSymbol, elf.STV_DEFAULT)
+			w.symbols[symbol].Info = elf.ST_INFO(elf.STB_WEAK, elf.STT_NOTYPE)
+			w.words(inEntries, 0, version|openMPKind<<16|tableFlag<<32)
+			w.pointer(inEntries, symbol, 0)
+			w.pointer(inEntries, inData, len(w.content[inData]))
+			w.words(inEntries, table.Size, 0, 0)
+			w.content[inData] = append(w.content[inData], table.Name+"\x00"...)
+		}
+	}
+}
+
+func (w *objectWriter) words(section int, words ...uint64) {
+	for _, word := range words {
+		w.content[section] = binary.LittleEndian.AppendUint64(w.content[section], word)
+	}
+}
+
 // An objectWriter's first symbols stand for its sections, and have their numbers.
 type objectWriter struct {
 	content     [firstRelocations][]byte
@@ -87,7 +118,7 @@ type objectWriter struct {
 	symbols     []elf.Sym64
 }
 
-const localSymbols = inEntries
+const localSymbols = inStackNote
 
 func newObjectWriter() *objectWriter {
 	w := &objectWriter{symbols: make([]elf.Sym64, localSymbols)}
@@ -141,7 +172,7 @@ func (w *objectWriter) bytes() ([]byte, error) {
 		inInit:   {".init_array.00101", elf.SHT_INIT_ARRAY, writable},
 		inFini:   {".fini_array.00101", elf.SHT_FINI_ARRAY, writable},
 		inImages: {offload.Section, sectionOffloading, elf.SHF_ALLOC},
-		// It is empty, and makes the linker define the table's bounds.
+		// Even empty, it makes the linker define the table's bounds.
 		inEntries:   {entriesSection, elf.SHT_PROGBITS, writable},
 		inStackNote: {".note.GNU-stack", elf.SHT_PROGBITS, 0},
 		inSymbols:   {".symtab", elf.SHT_SYMTAB, 0},

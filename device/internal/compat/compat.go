@@ -12,6 +12,8 @@ type Source struct {
 	Files []File
 	// Host is the source's host IR, which may be the unit's own module.
 	Host llvm.Module
+	// ReadHost gives that IR with its functions' bodies.
+	ReadHost func() (llvm.Module, error)
 	// Offers, if set, is the list of regions that the device pass read in place of Host's.
 	Offers llvm.Module
 	// Conditional says that the device may see lambdas that the host does not, or the reverse.

@@ -72,3 +72,13 @@ func TestSpareOpenMPOpt(t *testing.T) {
 		return passtest.Print(t, u)
 	}}.Run(t)
 }
+
+func TestVirtualTables(t *testing.T) {
+	passtest.Suite{Passes: []pass.Pass{compat.HostTables, compat.DeviceTables, compat.HostAssembly}, Setup: func(_ *testing.T, u *pass.Unit) {
+		source := pass.State[compat.Source](u)
+		source.Files = []compat.File{{Device: 1, Inode: 2, Name: "shapes.cpp"}}
+		source.ReadHost = func() (llvm.Module, error) {
+			return llvm.Parse([]byte("define void @host() {\ncall void asm \"rdtsc\", \"\"()\nret void\n}"), "host.ll")
+		}
+	}}.Run(t)
+}

@@ -69,7 +69,7 @@ func (Vendor) Finish(_ string, o target.FinishOptions) (target.Finishing, error)
 	f := target.Finishing{Code: object, Images: []target.ImageFile{{Kind: offload.Object, Path: image}}}
 	// Binding the stack probe lazily would take stack, and change registers that its callers rely on.
 	args := []string{"--ld-path=" + linker, "-shared", "-nostartfiles", "-Wl,-z,now", "-Wl,-Bsymbolic", "-Wl,--no-undefined", "-Wl,--wrap=exit", object, "-o", image,
-		"-Wl,--as-needed", "-lm", "-lstdc++", "-latomic"}
+		"-lm", "-Wl,--as-needed", "-lstdc++", "-latomic"}
 	if o.Fortran {
 		// Plain -Bsymbolic would have the loader, too, prefer the image's own symbols.
 		args = append(args, "-L"+o.Tools.ResourceDir()+"/lib/linux", "-lflang_rt.runtime", "-Wl,-Bsymbolic-non-weak,"+shareFortranUnits)

@@ -42,14 +42,9 @@ func fillTables(u *pass.Unit) error {
 			symbol.ReplaceWith(llvm.Null(symbol.Type()))
 			continue
 		}
-		use := "called " + ir.Demangle(symbol.Name())
-		if feature, ok := ir.UnsupportedFeature(symbol.Name()); ok {
-			use = "used " + feature
-		}
-		message := ir.StringGlobal(m, "device code "+use+", which only the host has", u.Target.GlobalSpace)
 		symbol.SetLinkage(llvm.Internal)
 		b := llvm.AtEnd(symbol.AddBlock("entry"))
-		ir.CallNamed(b, m, "__offcc_fail", llvm.Void(), message)
+		callFailure(u, b, describeUse(symbol))
 		b.Unreachable()
 	}
 	return nil
@@ -75,8 +70,7 @@ func onlyInTables(v llvm.Value) bool {
 		case llvm.InstructionKind, llvm.FunctionKind:
 			return true
 		case llvm.GlobalKind:
-			// C++ spells its tables _ZT.
-			return !strings.HasPrefix(user.Name(), "_ZT") && !describesFortranType(user)
+			return !isClassData(user) && !describesFortranType(user)
 		}
 		return !onlyInTables(user)
 	})
@@ -92,13 +86,18 @@ func onlyBound(m llvm.Module) map[llvm.Value]bool {
 	if !ir.IsFromFlang(m) {
 		return nil
 	}
+	return onlyThrough(m, describesFortranType)
+}
+
+// onlyThrough gives the symbols that the image's exports reach only through some tables.
+func onlyThrough(m llvm.Module, isTable func(llvm.Value) bool) map[llvm.Value]bool {
 	exports := slices.DeleteFunc(slices.Concat(m.Functions(), m.Globals()), func(v llvm.Value) bool { return v.IsDeclaration() || v.Linkage().IsLocal() })
 	bound := map[llvm.Value]bool{}
 	for _, v := range ir.Reach(exports, namedBy) {
 		bound[v] = true
 	}
 	for _, v := range ir.Reach(exports, func(v llvm.Value) []llvm.Value {
-		if describesFortranType(v) {
+		if isTable(v) {
 			return nil
 		}
 		return namedBy(v)

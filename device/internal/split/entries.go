@@ -10,7 +10,7 @@ import (
 )
 
 // The sections of the entry table since LLVM 20, and before.
-const entrySection, oldEntrySection = "llvm_offload_entries", "omp_offloading_entries"
+const entrySection, oldEntrySection = ir.EntrySection, "omp_offloading_entries"
 
 // The flags of an entry. Before LLVM 18, constructors and destructors had entries.
 const (
@@ -86,16 +86,7 @@ func readEntry(global llvm.Value) (entry, bool) {
 
 // writeEntry adds an entry in today's layout.
 func writeEntry(m llvm.Module, e entry) {
-	const version, openMPKind = 1, 1
-	short := llvm.Int(16)
-	content := llvm.ConstStruct(llvm.Int64(0), llvm.ConstInt(short, version), llvm.ConstInt(short, openMPKind), llvm.Int32(e.flags),
-		e.address, e.nameAddress, llvm.Int64(e.size), llvm.Int64(e.data), llvm.Null(ir.Ptr()))
-	global := m.AddGlobal(".offloading.entry."+e.name, content.Type(), 0)
-	global.SetInitializer(content)
-	global.SetReadOnly(true)
-	global.SetLinkage(llvm.Weak)
-	global.SetSection(entrySection)
-	global.SetAlign(8)
+	ir.AddEntry(m, ir.Entry{Name: e.name, Address: e.address, NameAddress: e.nameAddress, Size: e.size, Flags: e.flags, Data: e.data})
 }
 
 // checkFallbacks makes sure that each region's host function is still as the

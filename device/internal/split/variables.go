@@ -21,14 +21,13 @@ var ExportVariables = deriving("export-variables", func(u *pass.Unit) error {
 })
 
 func exportVariable(m llvm.Module, e entry) {
-	ir.AddExport(m, ir.Export{Name: e.name, Flags: e.flags})
-	host := ir.Strip(e.address)
+	host, export := ir.Strip(e.address), ir.Export{Name: e.name, Flags: e.flags}
+	if e.flags&(ir.IndirectFlag|ir.TableFlag) != 0 {
+		ir.AddHolder(m, export, host, 0)
+		return
+	}
+	ir.AddExport(m, export)
 	switch {
-	case e.flags&ir.IndirectFlag != 0:
-		holder := m.AddGlobal(e.name, ir.Ptr(), 0)
-		holder.SetInitializer(host)
-		holder.SetReadOnly(true)
-		holder.SetLinkage(llvm.WeakODR)
 	case host.Kind() != llvm.GlobalKind || host.IsDeclaration():
 	case strings.HasSuffix(e.name, ir.ReferenceSuffix):
 		variable := ir.Strip(host.Initializer())

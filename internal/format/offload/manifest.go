@@ -35,6 +35,8 @@ type Manifest struct {
 	// functions: pairs of a host's and a device's address, which end with zeros. On a GPU, the second
 	// address is that of a 64-bit count in the host's memory, to which a kernel adds before it traps.
 	Foreign string `json:"foreign,omitempty"`
+	// Tables lists the virtual tables that the host's link is to make entries for.
+	Tables []Table `json:"tables,omitempty"`
 	// Heap says that some kernel allocates from the device heap.
 	Heap bool `json:"heap,omitempty"`
 	// ThreadHeapBytes is about the most that a kernel's locals take of that heap, for each resident thread.
@@ -118,6 +120,18 @@ type Global struct {
 	Size   uint64 `json:"size"`
 	// Constant says that nothing changes the variable.
 	Constant bool `json:"constant,omitempty"`
+}
+
+// SharedSuffix follows a Global's name in that of another, which points to it. The image
+// reaches the first only through the second, which the runtime may aim at another image's variable.
+const SharedSuffix = "_offcc_shared"
+
+// A Table is a C++ virtual table, which the host may have too.
+type Table struct {
+	// Name is that of the Global that holds its address.
+	Name       string `json:"name"`
+	HostSymbol string `json:"host_symbol"`
+	Size       uint64 `json:"size"`
 }
 
 // Encode gives the manifest's stored form.

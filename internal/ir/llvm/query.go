@@ -66,3 +66,18 @@ func (b Builder) CallAs(signature Type, callee Value, args ...Value) Value {
 
 // IsKernel says whether a convention is that of some target's kernels.
 func (c CallConv) IsKernel() bool { return c == AMDGPUKernel || c == PTXKernel }
+
+// AccessedType gives the name of the type in an instruction's aliasing tag, if it has one.
+func (v Value) AccessedType() string {
+	tag := Value(call("LLVMGetMetadata", uintptr(v), uintptr(metadataKind("tbaa"))))
+	if tag == 0 {
+		return ""
+	}
+	// The newer form of a type has its name third.
+	for _, field := range tag.NodeOperands()[1].NodeOperands() {
+		if field != 0 && field.NodeText() != "" {
+			return field.NodeText()
+		}
+	}
+	return ""
+}

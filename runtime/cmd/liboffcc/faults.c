@@ -51,6 +51,22 @@ void __offcc_cpu_trap(void) { fail(__builtin_return_address(0), 0); }
 
 void __offcc_cpu_exit(int status) { shim_end("", status & 0xff); }
 
+void __offcc_cpu_fail(const char *message) { shim_die(message); }
+
+// The type's name follows the pointer that starts its type_info, which precedes the table's functions.
+static bool is_standard_class(const char *const *const *table) {
+  const char *name = table[-1] ? table[-1][1] : "";
+  name += name[0] == 'N';
+  return (name[0] == 'S' && name[1] >= 'a' && name[1] <= 'z') || strncmp(name, "9__gnu_cxx", 10) == 0;
+}
+
+// A kernel may call into other images and the host's libraries, but the program's own host
+// code would see the host's variables. The loader may put the C++ library's tables in the program.
+void __offcc_cpu_check_table(void *table, const char *message) {
+  if (!is_standard_class(table) && shim_is_host_side(table))
+    shim_die(message);
+}
+
 // A frame that ends below this needs a closer look. At first all do. Images read it too.
 __attribute__((tls_model("initial-exec"))) __thread uintptr_t __offcc_cpu_stack_floor = UINTPTR_MAX;
 

@@ -229,6 +229,29 @@ bool shim_object_holds(const struct dl_phdr_info *object, uintptr_t address) {
   return false;
 }
 
+struct holder_search {
+  uintptr_t address;
+  struct dl_phdr_info object;
+};
+
+static int find_holder(struct dl_phdr_info *object, size_t size, void *data) {
+  struct holder_search *search = data;
+  search->object = *object;
+  return shim_object_holds(object, search->address);
+}
+
+bool shim_is_host_side(void *address) {
+  struct holder_search search = {(uintptr_t)address};
+  if (!dl_iterate_phdr(find_holder, &search))
+    return false;
+  bool found = is_in_program(address);
+  take_lock();
+  for (struct library *library = libraries; library; library = library->next)
+    found = found || shim_object_holds(&search.object, (uintptr_t)library->descriptor);
+  pthread_mutex_unlock(&lock);
+  return found;
+}
+
 void __tgt_unregister_lib(void *descriptor) {
   // A deferred region may start Go only now, too late for its exit handler to run.
   if (!exiting && is_in_program(descriptor))

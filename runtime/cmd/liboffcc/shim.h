@@ -92,6 +92,9 @@ void shim_check_libomp(void);
 struct dl_phdr_info;
 bool shim_object_holds(const struct dl_phdr_info *object, uintptr_t address);
 
+// Whether an address is in the program, or in a library that has offload code.
+bool shim_is_host_side(void *address);
+
 enum shim_ending { SHIM_FAIL = -1, SHIM_ABORT = -2 };
 
 // Prints the text and ends the process. The ending is one of the above, which

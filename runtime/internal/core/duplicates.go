@@ -2,15 +2,14 @@ package core
 
 import (
 	"errors"
-	"slices"
 	"sync"
 
 	"github.com/offcc/offcc/runtime/internal/backend"
-	"github.com/offcc/offcc/runtime/internal/library"
 )
 
-// A duplicate is an image's own copy of a variable that an earlier library has bound, as when both have
-// one inline variable. The host has one, so the changes to each copy are passed on around the image's regions.
+// A duplicate is an image's own copy of a variable that an earlier library has bound, and that the image can't borrow:
+// it is an older offcc's, or both libraries have a plain definition. The host has one, so the changes to each
+// copy are passed on around the image's regions.
 type duplicate struct {
 	// mu guards the rest, and is not held while a kernel runs.
 	mu         sync.Mutex
@@ -28,24 +27,27 @@ type replica struct {
 // findDuplicates follows the library's constructors, under loading.
 func (in *instance) findDuplicates(q *Queue) error {
 	for _, e := range in.unbound {
-		for _, owner := range q.Device.instances {
-			i := slices.IndexFunc(owner.bound, func(other *library.Entry) bool { return other.Addr == e.Addr && other.Size == e.Size })
-			if i < 0 || in.module.globals[e.Name].Constant {
-				continue
-			}
-			bound, _, boundErr := owner.module.Global(owner.bound[i].Name)
-			own, _, ownErr := in.module.Global(e.Name)
-			d := &duplicate{owner: owner, bound: replica{bound, make([]byte, e.Size)}, own: replica{own, make([]byte, e.Size)}}
-			// Copies that are both new may differ, by pointers into their own images. One that is in use has the true value.
-			first := bound
-			if q.Device.program.Load() != nil {
-				first = own
-			}
-			if err := errors.Join(boundErr, ownErr, q.read(d.own.known, own), q.read(d.bound.known, first)); err != nil {
-				return err
-			}
-			in.module.duplicates = append(in.module.duplicates, d)
+		if in.loanOf(e) != nil || in.module.globals[e.Name].Constant {
+			continue
 		}
+		found, err := q.Device.findBound(e)
+		if err != nil {
+			return err
+		}
+		if found.lender == nil {
+			continue
+		}
+		own, _, err := in.module.Global(e.Name)
+		d := &duplicate{owner: found.lender, bound: replica{found.addr, make([]byte, e.Size)}, own: replica{own, make([]byte, e.Size)}}
+		// Copies that are both new may differ, by pointers into their own images. One that is in use has the true value.
+		first := found.addr
+		if q.Device.program.Load() != nil {
+			first = own
+		}
+		if err := errors.Join(err, q.read(d.own.known, own), q.read(d.bound.known, first)); err != nil {
+			return err
+		}
+		in.module.duplicates = append(in.module.duplicates, d)
 	}
 	return nil
 }

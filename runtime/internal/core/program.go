@@ -35,7 +35,12 @@ type instance struct {
 	bound []*library.Entry
 	// unbound lists the others.
 	unbound []*library.Entry
-	pairs   []indirect
+	// pairs has its indirect functions, and tables the places in its virtual tables.
+	pairs, tables []indirect
+	loans         []loan
+	// borrowers counts the loans of its variables. They keep its image on the device after it is closed.
+	borrowers int
+	closed    bool
 }
 
 // A Program is an immutable view of the libraries that a device has loaded.
@@ -170,7 +175,7 @@ func (r *Runtime) install(q *Queue, in *instance) (installed bool, err error) {
 		return false, nil
 	}
 	if err := errors.Join(in.start(q), q.Sync()); err != nil {
-		return false, errors.Join(err, in.unbind(q))
+		return false, errors.Join(err, in.unbind(q), in.endLoans(q))
 	}
 	d.instances[in.library] = in
 	return true, d.shareIndirect(q)
@@ -189,7 +194,7 @@ func (in *instance) start(q *Queue) error {
 		case addr == 0:
 			// The image leaves out what only the host uses.
 		case e.Kind == library.Indirect || e.Kind == library.VTable:
-			in.pairs, err = appendIndirect(in.pairs, q, e, addr)
+			err = in.pair(q, e, addr)
 		case size < e.Size:
 			err = fmt.Errorf("it has %d bytes on the host and %d on the device", e.Size, size)
 		case q.Device.Binder != nil:
@@ -199,7 +204,10 @@ func (in *instance) start(q *Queue) error {
 			return fmt.Errorf("variable %s: %w", e.Name, err)
 		}
 	}
-	if err := q.startModule(in.module, in.pairs); err != nil {
+	if err := in.borrow(q); err != nil {
+		return err
+	}
+	if err := q.startModule(in.module, slices.Concat(in.pairs, in.tables)); err != nil {
 		return err
 	}
 	if err := in.runAll(q, slices.All(in.library.Entries), library.Constructor); err != nil {
@@ -232,14 +240,19 @@ func (in *instance) unbind(q *Queue) (err error) {
 	return err
 }
 
-// appendIndirect pairs a function, or each slot of a virtual table, with the
-// device's. The entry's device variable holds the device's address.
-func appendIndirect(pairs []indirect, q *Queue, e *library.Entry, holder backend.DeviceAddr) ([]indirect, error) {
+// pair pairs a function, or each place in a virtual table that an object may point to, with
+// the device's. The entry's device variable holds the device's address.
+func (in *instance) pair(q *Queue, e *library.Entry, holder backend.DeviceAddr) error {
 	target, err := q.loadPointer(holder)
-	for offset := uint64(0); offset < e.Size; offset += hostmem.PointerSize {
-		pairs = append(pairs, indirect{e.Addr + hostmem.Addr(offset), target + backend.DeviceAddr(offset)})
+	if e.Kind == library.Indirect {
+		in.pairs = append(in.pairs, indirect{e.Addr, target})
+		return err
 	}
-	return pairs, err
+	// Two words precede the functions, and there may be no function.
+	for offset := uint64(2 * hostmem.PointerSize); offset <= e.Size && e.Addr != 0; offset += hostmem.PointerSize {
+		in.tables = append(in.tables, indirect{e.Addr + hostmem.Addr(offset), target + backend.DeviceAddr(offset)})
+	}
+	return err
 }
 
 // runAll runs the constructor or destructor kernels that clang before 18 lists
@@ -271,10 +284,19 @@ func (d *Device) release(lib *library.Library, exiting bool) error {
 		return nil
 	}
 	return d.Do(func(q *Queue) error {
-		err := errors.Join(in.runAll(q, slices.Backward(lib.Entries), library.Destructor), q.runSpecial(in.module, in.module.Image.Manifest.Fini))
 		if exiting {
-			return errors.Join(err, q.announce(&hook.Event{Kind: hook.Exit}))
+			return errors.Join(in.destroy(q), q.announce(&hook.Event{Kind: hook.Exit}))
 		}
-		return errors.Join(err, d.shareIndirect(q), in.unbind(q), q.unload(in.module))
+		if in.closed = true; in.borrowers > 0 {
+			return errors.Join(d.shareIndirect(q), in.unbind(q), d.inheritLoans(q))
+		}
+		return errors.Join(in.destroy(q), d.shareIndirect(q), in.unbind(q), d.inheritLoans(q), in.unload(q))
 	})
 }
+
+// destroy runs a library's destructors.
+func (in *instance) destroy(q *Queue) error {
+	return errors.Join(in.runAll(q, slices.Backward(in.library.Entries), library.Destructor), q.runSpecial(in.module, in.module.Image.Manifest.Fini))
+}
+
+func (in *instance) unload(q *Queue) error { return errors.Join(q.unload(in.module), in.endLoans(q)) }

@@ -36,3 +36,30 @@ void *__llvm_omp_indirect_call_lookup(void *function) {
   }
   return function;
 }
+
+[[noreturn]] void __offcc_fail(const char *message);
+
+// Ends the program, unless this device can run the functions of a virtual table that the image lacks.
+#ifdef __x86_64__
+[[gnu::weak]] void __offcc_cpu_check_table(void *table, const char *message);
+static void check_foreign_table(void *table, const char *message) {
+  if (__offcc_cpu_check_table)
+    __offcc_cpu_check_table(table, message);
+}
+#else
+static void check_foreign_table(void *table, const char *message) { __offcc_fail(message); }
+#endif
+
+static void *find_table(void *table, int32_t called) {
+  void *found = __llvm_omp_indirect_call_lookup(table);
+  if (found == table && called)
+    check_foreign_table(table, "device code made a virtual call on an object whose class the device does not have: "
+                               "define the class between `#pragma omp declare target` and `end declare target`");
+  return found;
+}
+
+// Gives the device's virtual table for the one that an object points to. The image's own lie between
+// begin and end, and no object points to the very start of a table.
+[[gnu::always_inline]] void *__offcc_device_table(char *table, char *begin, char *end, int32_t called) {
+  return table > begin && table <= end ? table : find_table(table, called);
+}
