@@ -38,7 +38,7 @@ type carryRuntime struct {
 	Folders []string
 }
 
-func (step *carryRuntime) Run(*plan.Scope) error {
+func (step *carryRuntime) Run(s *plan.Scope) error {
 	if !files.Exists(step.Linked) {
 		return nil
 	}
@@ -62,7 +62,7 @@ func (step *carryRuntime) Run(*plan.Scope) error {
 		if i < 0 {
 			return fmt.Errorf("--carry-runtime cannot find %s, which %q needs\nnote: name its folder with -L", name, step.Output)
 		}
-		if err := copyLibrary(filepath.Join(folders[i], name), filepath.Join(step.To, name)); err != nil {
+		if err := copyLibrary(s, filepath.Join(folders[i], name), filepath.Join(step.To, name)); err != nil {
 			return fmt.Errorf("--carry-runtime: %w", err)
 		}
 	}
@@ -82,10 +82,10 @@ func (l *link) newCarryRuntime(linked string) *carryRuntime {
 	return step
 }
 
-func copyLibrary(from, to string) error {
+func copyLibrary(s *plan.Scope, from, to string) error {
 	content, err := os.ReadFile(from)
 	if err != nil {
 		return err
 	}
-	return writeIfChanged(to, content)
+	return writeIfChanged(s, to, content)
 }

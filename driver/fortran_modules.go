@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
 )
 
@@ -63,7 +64,9 @@ func (u *unit) startFortran(s *plan.Scope, compile *plan.Action) {
 	if c.Amended != "" {
 		compile.Inputs = append(compile.Inputs, c.Amended)
 	}
-	s.Start(compile)
+	if s.Start(compile); c.Phase == options.Preprocess {
+		return
+	}
 	// No such file is written: its name only orders the actions.
 	u.modules = filepath.Join(c.Folder, "modules.written")
 	s.Start(&plan.Action{Name: "the writing of the module files of " + c.Input.Path, Step: &writeModules{From: c.moduleFiles(), Folder: c.ModuleDir},
@@ -115,11 +118,7 @@ func (step *writeModules) Run(s *plan.Scope) error {
 		return err
 	}
 	for _, m := range modules {
-		path := filepath.Join(step.Folder, m.Name)
-		if err := s.Inputs().Spare(path); err != nil {
-			return err
-		}
-		if err := writeIfChanged(path, m.Content); err != nil {
+		if err := writeIfChanged(s, filepath.Join(step.Folder, m.Name), m.Content); err != nil {
 			return err
 		}
 	}

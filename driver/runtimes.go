@@ -128,7 +128,7 @@ func (step *keepSharedRuntime) Run(s *plan.Scope) error {
 		return fmt.Errorf("there is no lasting folder for %s\nnote: link with --carry-runtime", rtbuild.Shared)
 	}
 	return lasting.Ensure(s.Context(), step.Name, func(dir string) error {
-		return copyLibrary(filepath.Join(step.From, rtbuild.Shared), filepath.Join(dir, rtbuild.Shared))
+		return copyLibrary(s, filepath.Join(step.From, rtbuild.Shared), filepath.Join(dir, rtbuild.Shared))
 	})
 }
 

@@ -33,9 +33,12 @@ func writeTemporary(path string, data []byte) error {
 }
 
 // writeIfChanged leaves an equal file alone, so that nothing that depends on it is rebuilt.
-func writeIfChanged(path string, content []byte) error {
+func writeIfChanged(s *plan.Scope, path string, content []byte) error {
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
 		return nil
+	}
+	if err := s.Inputs().Spare(path); err != nil {
+		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return fmt.Errorf("cannot write %q: %w", path, files.Cause(err))

@@ -161,13 +161,16 @@ func (u *unit) start(s *plan.Scope) error {
 		return err
 	}
 
-	// The rule comes first, so that a killed build leaves no output without it.
-	rule := u.startRule(s)
+	// The rule and the module files come first, so that a killed build leaves no output without them.
+	rule, modules := u.startRule(s), ""
+	if c.Flang {
+		modules = u.modules
+	}
 	if o.DeviceOnly && o.Phase != options.Link && !o.Deps.Only {
 		return u.startDeviceOutputs(s, rule)
 	}
 	if c.Object != u.output {
-		startCopy(s, c.Object, u.output, rule)
+		startCopy(s, c.Object, u.output, rule, modules)
 	}
 	return nil
 }

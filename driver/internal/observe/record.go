@@ -48,7 +48,7 @@ type Record struct {
 	looks map[Look]outcome
 	// doubt is the first reason why the same answers may not give the same result.
 	doubt string
-	// sources are the files that the last process of each run has read, and blind says that some run left no log.
+	// sources are the files that the last process of each run has read, and blind says that some process did not report in.
 	sources []string
 	blind   bool
 }
@@ -136,7 +136,6 @@ func (r *Record) Join(log *Log, isWork bool) {
 	// A program that makes its own system calls loads the library, and then seems to open nothing.
 	if len(events) == 0 || events[0].Look != (Look{Program, log.program}) || !slices.ContainsFunc(events, func(e event) bool { return e.Kind != Program && e.Kind != Variable }) {
 		doubt("a program could not be observed")
-		r.blind = r.blind || len(events) == 0
 	}
 	unseen, path := 1, filepath.SplitList(os.Getenv("PATH"))
 	var read []string
@@ -173,7 +172,8 @@ func (r *Record) Join(log *Log, isWork bool) {
 			}
 		}
 	}
-	if r.sources = append(r.sources, read...); unseen != 0 {
+	r.sources, r.blind = append(r.sources, read...), r.blind || unseen > 0
+	if unseen != 0 {
 		doubt("a program started one that could not be observed")
 	}
 }
@@ -184,7 +184,7 @@ func status(path string) (stat unix.Stat_t, err error) {
 }
 
 // Sources gives the files that the job has read so far, less those of the drivers and
-// wrappers that only started its programs. It fails if one of those left no log.
+// wrappers that only started its programs. It fails if a process did not report in.
 func (r *Record) Sources() (paths []string, ok bool) {
 	if r == nil {
 		return nil, false

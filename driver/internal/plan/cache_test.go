@@ -62,7 +62,7 @@ const countRun = "printf x >> $TMPDIR/runs; "
 
 func compile() *Action {
 	a := shell("the compile", countRun+`echo warning >&2; header=early/sys/header; [ -e $header ] || header=late/sys/header
-		cat source $header > object; : listed/*; wc -w twin > /dev/null; readlink link > /dev/null; chmod +x object`, "source", "object absent")
+		cat source $header > object; : listed/*; wc -w twin > /dev/null; readlink link > /dev/null; env true; chmod +x object`, "source", "object absent")
 	a.Tools, a.Cache = []string{"tool"}, new(Caching)
 	return a
 }
@@ -104,6 +104,12 @@ func TestWhatMakesAMiss(t *testing.T) {
 			check(t, errors.Join(os.Remove("link"), os.Symlink("twin", "link")))
 		}, false},
 		{"a variable that a program read", func(t *testing.T, _ *Executor, _ *Action) { t.Setenv("POSIXLY_CORRECT", "1") }, false},
+		{"a program that PATH now finds first", func(t *testing.T, _ *Executor, _ *Action) {
+			check(t, errors.Join(os.Mkdir("bin", 0o777), os.Symlink("/bin/true", "bin/true")))
+			folder, _ := filepath.Abs("bin")
+			t.Setenv("PATH", folder+":"+os.Getenv("PATH"))
+		}, false},
+		{"a PATH that finds the same", func(t *testing.T, _ *Executor, _ *Action) { t.Setenv("PATH", "/absent:"+os.Getenv("PATH")) }, true},
 		{"another variable", func(t *testing.T, _ *Executor, _ *Action) { t.Setenv("UNREAD", "1") }, true},
 		{"a tool", file("tool", "newer"), false},
 		{"an argument", func(_ *testing.T, _ *Executor, a *Action) { a.Argv = append(a.Argv, "") }, false},
