@@ -87,12 +87,12 @@ func editSubjects() []subject {
 		name: "Fortran", edits: 14,
 		sources: map[string]string{
 			"src/m.F90": "#define NAME \"macro.h\"\n#include NAME\nmodule m\nuse used\ninclude 'text.inc'\ninteger, parameter :: k = n + i + VALUE\ncontains\n" +
-				"subroutine s(x)\ninteger x\n!$omp target map(x)\nx = k\n!$omp end target\nend\nend\n",
+				"subroutine s(x)\ninteger x\n!$omp target map(x)\nx = k\n!$omp end target\ninclude 'region.inc'\nend\nend\n",
 			"used.F90": "module used\ninteger, parameter :: n = N\nend\n"},
 		command: []string{"offcc-flang", "--offload-arch=gfx90a", "-MD", "-c", "src/m.F90", "-Ilast", "-Jout"},
-		outputs: []string{"m.o", "m.d", "out/m.mod"}, searched: []string{"used.mod", "text.inc", "macro.h"},
+		outputs: []string{"m.o", "m.d", "out/m.mod"}, searched: []string{"used.mod", "text.inc", "macro.h", "region.inc"},
 		version: func(p *project, name string, n int) string {
-			return map[string]string{"used.mod": p.read(fmt.Sprintf("v%d/used.mod", n)),
+			return map[string]string{"used.mod": p.read(fmt.Sprintf("v%d/used.mod", n)), "region.inc": "!$omp target map(x)\nx = x + 1\n!$omp end target\n",
 				"text.inc": fmt.Sprintf("integer, parameter :: i = %d\n", n), "macro.h": fmt.Sprintf("#define VALUE %d\n", n)}[name]
 		},
 		searchFlags: []string{"-I"}, flags: []string{"-g"},
