@@ -26,8 +26,6 @@ import (
 
 // unbundled is what a compile knows of a bundle, beside the passes' texts. It is zero for any other input.
 type unbundled struct {
-	// Source is the path that was preprocessed.
-	Source string
 	// Files are the empty ones, with the names of those that they stand in for.
 	Files []device.SourceFile
 	// Renamed is the host's text with line markers that name the empty files, for a worker, which has no overlay.
@@ -117,6 +115,7 @@ func (c *compile) checkBundle(b *bundle.Bundle) error {
 }
 
 func (c *compile) unbundle(s *plan.Scope, b *bundle.Bundle) error {
+	withoutBackslashes(b)
 	standIns, overlay, err := c.standInFor(b.Files)
 	if err != nil {
 		return err
@@ -139,7 +138,6 @@ func (c *compile) unbundle(s *plan.Scope, b *bundle.Bundle) error {
 	if c.Input.Type = "cpp-output"; b.Language == "c++" {
 		c.Input.Type = "c++-cpp-output"
 	}
-	c.Bundle.Source = b.Files[0].Path
 
 	// No macro may be expanded twice, and the text's own lines are no fault of the user's.
 	last := append(frontEndFlag(false, "-undef", "-ivfsoverlay", write("-files.json", overlay)), "-Wno-gnu-line-marker", "-Wno-unused-macros", "-Wno-reserved-macro-identifier")
@@ -157,6 +155,19 @@ func (c *compile) unbundle(s *plan.Scope, b *bundle.Bundle) error {
 		}
 	}
 	return nil
+}
+
+// withoutBackslashes respells the paths that an overlay would take for Windows', and so not find.
+func withoutBackslashes(b *bundle.Bundle) {
+	names := map[string]string{}
+	for i, file := range b.Files {
+		if path := strings.ReplaceAll(file.Path, `\`, "%5C"); path != file.Path {
+			names[file.Path], b.Files[i].Path = path, path
+		}
+	}
+	for i := 0; len(names) > 0 && i < len(b.Passes); i++ {
+		b.Passes[i].Text = scan.RenameFiles(b.Passes[i].Text, names)
+	}
 }
 
 // standInFor makes an empty file for each name. It gives those by the paths that they stand in for, and as an overlay.

@@ -274,7 +274,7 @@ func (c *compile) startBackEnd(s *plan.Scope, hostIR, containers, output string)
 	}
 	input := []string{hostIR}
 	if c.sanitizerNamesModule() {
-		overlay := &writeOverlay{Name: cmp.Or(c.Bundle.Source, c.Input.Path), File: hostIR, Output: c.Stem + "-overlay.json"}
+		overlay := &writeOverlay{Name: c.Input.Path, File: hostIR, Output: c.Stem + "-overlay.json"}
 		s.Start(&plan.Action{Name: "the overlay that names the host IR of " + c.Input.Path, Step: overlay, Outputs: []string{overlay.Output}})
 		inputs, input = append(inputs, overlay.Output), []string{"-vfsoverlay", overlay.Output, "-x", "ir", overlay.Name}
 	}

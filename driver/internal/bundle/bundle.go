@@ -18,6 +18,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/offcc/offcc/driver/internal/scan"
 )
 
 // A Bundle is all that a compile needs of a source and its headers.
@@ -64,7 +66,7 @@ const (
 func (b *Bundle) Append(shown []byte, read []string) []byte {
 	text := slices.Clip(shown)
 	for _, path := range read {
-		text = fmt.Appendf(text, "\n# 1 %s", strconv.Quote(path))
+		text = fmt.Appendf(text, "\n# 1 %s", scan.QuoteFile(path))
 	}
 	var packed bytes.Buffer
 	// The level is valid, and a buffer takes every write.

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -60,9 +61,22 @@ func WithoutFiles(text []byte, names []string) (rest []byte) {
 func RenameFiles(text []byte, names map[string]string) (renamed []byte) {
 	for line := range bytes.Lines(text) {
 		if name, spelt := markedFile(line); names[name] != "" {
-			line = bytes.Replace(line, spelt, []byte(strconv.Quote(names[name])), 1)
+			line = bytes.Replace(line, spelt, []byte(QuoteFile(names[name])), 1)
 		}
 		renamed = append(renamed, line...)
 	}
 	return renamed
+}
+
+// QuoteFile spells a name for a line marker. Its escapes are octal, since in C a hexadecimal one takes in the digits that follow.
+func QuoteFile(name string) string {
+	spelt := []byte{'"'}
+	for _, c := range []byte(name) {
+		if c < ' ' || c > '~' || c == '"' || c == '\\' {
+			spelt = fmt.Appendf(spelt, `\%03o`, c)
+		} else {
+			spelt = append(spelt, c)
+		}
+	}
+	return string(append(spelt, '"'))
 }
