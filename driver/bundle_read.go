@@ -108,7 +108,7 @@ func (c *compile) checkBundle(b *bundle.Bundle) error {
 	lost := slices.IndexFunc(b.Sided, func(flag string) bool { return !slices.Contains(c.Sided, flag) })
 	gained := slices.IndexFunc(c.Sided, func(flag string) bool { return !slices.Contains(b.Sided, flag) })
 	if lost >= 0 && gained >= 0 {
-		return fmt.Errorf("%s was preprocessed with %s for one side alone, and this compile has %s in its place\nnote: give both steps the same -Xarch flags",
+		return fmt.Errorf("%s was preprocessed with %s for one side alone, and this compile has %s in its place\nnote: give both steps the same -Xarch flags; under distcc, write them as in -Xarch_device=-DNAME",
 			c.Input.Path, b.Sided[lost], c.Sided[gained])
 	}
 	return nil

@@ -74,6 +74,9 @@ var table = []flag{
 		usage: "-Xarch_host FLAG", help: "pass FLAG to the host's jobs alone"},
 	{names: "-Xarch_device", form: separate, own: true, parse: func(o *Options, v value) error { return o.addDeviceFlag("", v.text) },
 		usage: "-Xarch_device FLAG", help: "pass FLAG to the device passes alone"},
+	// ccache and distcc split a pair of words whose second is -D, -U or -I.
+	{names: "-Xarch_host=", form: joined, own: true, set: (*Options).addHostFlag},
+	{names: "-Xarch_device=", form: joined, own: true, parse: func(o *Options, v value) error { return o.addDeviceFlag("", v.text) }},
 	{names: "-Xarch_", form: scoped, own: true, parse: func(o *Options, v value) error { return o.addDeviceFlag(v.scope, v.text) },
 		usage: "-Xarch_NAME FLAG", help: "pass FLAG to the device passes of one GPU or target"},
 	{names: "-Xoffload-linker", form: scoped, own: true, parse: (*Options).addImageLinkFlag,
