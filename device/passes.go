@@ -79,6 +79,7 @@ func splitPasses(named bool) []pass.Pass {
 		compat.DropTaskLengths,
 
 		// With none to take, derive it from the host's code.
+		compat.MLIRValues,
 		split.FlattenForks,
 		split.AdoptRegions,
 		split.JoinLeagueReductions,

@@ -1,0 +1,41 @@
+package compat
+
+import (
+	"strings"
+
+	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/internal/ir/llvm"
+)
+
+// MLIRValues marks as implicit each scalar that a launch of MLIR's passes by value. The split tells
+// those by that flag from the addresses in has_device_addr, and only flang's own captures have it.
+var MLIRValues = pass.Pass{Name: "mark-mlir-values", Run: func(u *pass.Unit) error {
+	if !usesMapTypes(u.Module, func(flags int64) bool { return flags&(mapLiteral|mapImplicit) == mapLiteral }) {
+		return nil
+	}
+	for _, list := range itemLists(u.Module) {
+		markValues(list.flags, list.bases)
+	}
+	// A deferred launch is in a task, which has a copy of the addresses.
+	for _, alloc := range ir.Calls(u.Module, targetTaskAlloc, taskAlloc) {
+		flags := mapTypesOf(ir.Strip(alloc.Args()[taskEntryArg]), map[llvm.Value]bool{})
+		for _, use := range ir.AddressUses(alloc) {
+			if flags != 0 && strings.HasPrefix(use.User.CalleeName(), "llvm.memcpy.") {
+				if array := ir.Base(use.User.Operand(1)); strings.HasPrefix(array.Name(), ".offload_baseptrs") {
+					markValues(flags, firstStores(u.Module, array, flags.ValueType().Len()))
+				}
+			}
+		}
+	}
+	return nil
+}}
+
+func markValues(flags llvm.Value, bases []llvm.Value) {
+	for i, store := range bases {
+		// MLIR makes a pointer of a value by way of a local of this name.
+		if store != 0 && store.Operand(0).Opcode() == llvm.Load && strings.HasPrefix(store.Operand(0).Operand(0).Name(), ".casted") {
+			setElement(flags, i, mapTypesIn(flags)[i]|mapImplicit)
+		}
+	}
+}
