@@ -1,4 +1,5 @@
 ; The first item is a value, and the second an address.
+; target: x86_64
 @.offload_maptypes = private constant [2 x i64] [i64 288, i64 288]
 
 define void @launch(i32 %n, ptr %address) {
