@@ -2,10 +2,10 @@ package device
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -30,8 +30,10 @@ type Rename struct {
 	AddedLines bool `json:",omitempty"`
 	// Files are those that may hold a region, the source itself first.
 	Files []SourceFile
-	// Preprocess is the command that prints the source's text. It is run for the few regions whose IR leaves their meaning open.
-	Preprocess []string `json:",omitempty"`
+	// Directives is the source's preprocessed text, which is read for the few regions whose IR leaves their meaning open.
+	Directives string `json:",omitempty"`
+	// MayAsk says that the job is to fail with DirectivesFailure if it needs that text, and not do without.
+	MayAsk bool `json:",omitempty"`
 	// Text asks for printed IR rather than bitcode.
 	Text bool `json:",omitempty"`
 	// ForSplit says that a device's code will be derived from the output.
@@ -50,6 +52,9 @@ const (
 	// UnreadableFailure is in LLVM's words for bitcode that is not valid.
 	UnreadableFailure = "(Producer: 'LLVM"
 )
+
+// DirectivesFailure is how Rename asks for Directives.
+const DirectivesFailure = "the text of the directives is needed"
 
 // NeedsRename says whether Rename may change some bitcode.
 func NeedsRename(bitcode []byte) bool {
@@ -103,14 +108,10 @@ func (job *Rename) do(o PassOptions, warnings io.Writer) error {
 
 func (job *Rename) compile() openmp.Compile {
 	c := openmp.Compile{ReadHost: func() (llvm.Module, error) { return parseFile(job.Host, llvm.Parse) }}
-	if len(job.Preprocess) > 0 {
-		c.Preprocess = func() ([]byte, error) {
-			text, err := exec.Command(job.Preprocess[0], job.Preprocess[1:]...).Output()
-			if err != nil {
-				err = fmt.Errorf("preprocessing the source again, to read its target directives: %w", err)
-			}
-			return text, err
-		}
+	if job.Directives != "" {
+		c.Preprocess = func() ([]byte, error) { return os.ReadFile(job.Directives) }
+	} else if job.MayAsk {
+		c.Preprocess = func() ([]byte, error) { return nil, errors.New(DirectivesFailure) }
 	}
 	return c
 }

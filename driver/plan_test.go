@@ -70,6 +70,7 @@ func portablePlan(text string) string {
 		{`/[^"=]*/offcc-\d+/\d+`, "TEMP"},
 		{`(host|include|amdgcn|nvptx64|x86_64)(-[0-9a-f]{8,})+`, "$1-HASH"},
 		{`"Device":\d+,"Inode":\d+,`, ""},
+		{` "[\w.\[\]]+\.(Device|Inode)=\d+"`, ""},
 		{`(?m)^.* "-cc1" .*$`, " clang's front end"},
 		{`(?m)^(# the host link\n).*$`, "$1 the linker"},
 		{`"([^" \n]*)"`, "$1"},

@@ -72,12 +72,12 @@ func (c *compile) startDevicePasses(s *plan.Scope, passes []*devicePass, seen vi
 			}
 		}
 		rules = append(rules, written[p]...)
-		naming := c.naming(p.Module.Target.String(), &device.Rename{Input: p.output, Output: p.Module.Path, Offers: seen.offers, AddedLines: p.addedLines,
-			Files: sources, Text: c.emitsDeviceText()})
+		var tolerated []string
 		if maySplit && (simd || allocates || reduces && arrays) && p.Module.Target.IsGPU() {
-			naming.Tolerated, doubtful = []string{device.SharedCopyFailure, device.LostLengthFailure, device.UnreadableFailure}, append(doubtful, p)
+			tolerated, doubtful = []string{device.SharedCopyFailure, device.LostLengthFailure, device.UnreadableFailure}, append(doubtful, p)
 		}
-		s.Start(naming)
+		s.Start(c.naming(p.Module.Target.String(), &device.Rename{Input: p.output, Output: p.Module.Path, Offers: seen.offers, AddedLines: p.addedLines,
+			Files: sources, Text: c.emitsDeviceText()}, tolerated...))
 	}
 	for _, p := range doubtful {
 		if _, err := p.splitUnless(p.Module.Path, sources); err != nil {

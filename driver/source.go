@@ -3,7 +3,6 @@ package driver
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/offcc/offcc/device"
 	"github.com/offcc/offcc/driver/internal/observe"
-	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/driver/internal/scan"
 	"github.com/offcc/offcc/internal/system/files"
@@ -200,19 +198,6 @@ func withoutDatabase(flags []string) (rest []string, found bool) {
 		}
 	}
 	return rest, found
-}
-
-// naming takes the files' inode numbers out of the kernel names in the IR of one side.
-func (c *compile) naming(side string, rename *device.Rename) *plan.Action {
-	rename.Host = cmp.Or(c.Original, c.rawHostIR())
-	if !c.Flang {
-		rename.Preprocess = c.argv(options.WithoutReports(c.FrontEnd), []string{"-E", "-w", "-MD", "-MF", os.DevNull}, c.textArgs())
-	}
-	if c.isBundle() {
-		rename.Preprocess[len(rename.Preprocess)-1] = c.Bundle.Renamed
-	}
-	name := fmt.Sprintf("the naming of the kernels in the %s IR of %s", side, c.Input.Path)
-	return c.workerFor(side).action(name, task{Job: device.Job{Rename: rename}}, []string{rename.Input, rename.Host}, rename.Output)
 }
 
 // sourceFiles lists the files that may hold a region, the source first.
