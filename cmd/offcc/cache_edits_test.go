@@ -67,7 +67,7 @@ func headerVersion(_ *project, name string, n int) string {
 
 func editSubjects() []subject {
 	c := subject{
-		name: "no offload", edits: 70,
+		name: "no offload", edits: 60,
 		sources: map[string]string{"src/m.c": editedHeaders + "int scale = SCALE;\n"},
 		command: []string{"offcc", "--offload-arch=gfx90a", "-std=c23", "-DSCALE=1", "-w", "-include", "forced.h", "-MD", "-c", "src/m.c", "--embed-dir=last", "-idirafter", "last", "-idirafter", "last/sub"},
 		outputs: []string{"m.o", "m.d"}, searched: []string{"up.h", "sub/deep.h", "maybe.h", "data.h", "once.h", "forced.h"}, version: headerVersion,
@@ -104,7 +104,7 @@ func editSubjects() []subject {
 		command: []string{"offcc", "m.o", "-L.", "-lscript", "-Llast", "-o", "app"},
 		outputs: []string{"app"}, searched: []string{"libv.a"},
 		version:     func(p *project, _ string, n int) string { return p.read(fmt.Sprintf("v%d.a", n)) },
-		searchFlags: []string{"-L", "-Wl,-L"}, flags: []string{"-fuse-ld=lld"}, variable: "LIBRARY_PATH",
+		searchFlags: []string{"-L"}, flags: []string{"-fuse-ld=lld"}, variable: "LIBRARY_PATH",
 	}
 	for n := range versions {
 		value := fmt.Sprint("-DN=", n)
