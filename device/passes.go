@@ -34,12 +34,13 @@ func offerPasses() []pass.Pass { return []pass.Pass{compat.RepeatedRegions, comp
 // flangPasses repair what flang's host code tells the runtime of a construct's data.
 func flangPasses() []pass.Pass {
 	return []pass.Pass{compat.FlangDeviceAddresses, compat.FlangMappers, compat.FlangPrivates, compat.FlangPrivateTypes, compat.FlangStrings,
-		compat.FlangDescribedItems, compat.FlangConcurrentReductions, compat.FlangVariables}
+		compat.FlangDescribedItems, compat.FlangConcurrentReductions, compat.FlangVariables, compat.FlangDeferredItems}
 }
 
-// clausePasses repair the clauses for which clang's code is wrong on the host as on a device.
+// clausePasses repair the clauses for which a front end's code is wrong on the host as on a device.
 func clausePasses() []pass.Pass {
-	return []pass.Pass{compat.FalseGroups, compat.LastprivateSchedules, compat.ConditionalLastprivates, compat.Scans, compat.ReducedGlobals, compat.TaskReductions}
+	return []pass.Pass{compat.FalseGroups, compat.LastprivateSchedules, compat.ConditionalLastprivates, compat.Scans, compat.ReducedGlobals, compat.TaskReductions,
+		compat.FlangAtomics, compat.FlangSharedDummies, compat.FlangReducedSections, compat.FlangTaskloops}
 }
 
 // hostPasses make host IR from an IR file.
@@ -138,6 +139,7 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			compat.DropTaskLengths,
 			openmp.DropWrappers,
 			compat.FlangTemporaries,
+			compat.FlangTaskEntries,
 			compat.StaticGuards,
 			openmp.SettleAllocas,
 			compat.FlangArguments,

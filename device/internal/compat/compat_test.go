@@ -82,3 +82,8 @@ func TestVirtualTables(t *testing.T) {
 		}
 	}}.Run(t)
 }
+
+func TestFlangThreadsAndTasks(t *testing.T) {
+	passtest.Golden(t, compat.FlangAtomics, compat.FlangSharedDummies, compat.FlangReducedSections, compat.FlangTaskEntries,
+		compat.FlangDeferredItems, compat.FlangTaskloops)
+}

@@ -69,7 +69,7 @@ func readArrayCopy(holder llvm.Value) *arrayCopy {
 			return v.Opcode() != llvm.Call || v.CalleeName() != callee || !strings.HasPrefix(v.Block().Name(), block)
 		})
 	}
-	c.mallocs = callsAmong(ir.Reach([]llvm.Value{c.descriptor}, addressSources), "malloc", "")
+	c.mallocs = callsAmong(ir.Reach([]llvm.Value{c.descriptor}, ir.AddressSources), "malloc", "")
 	c.frees = callsAmong(ir.Reach([]llvm.Value{holder}, addressTakers), "free", cleanupBlock)
 	if len(c.mallocs) == 0 || len(c.frees) != 1 {
 		return nil
@@ -92,29 +92,6 @@ func pointsOnlyByFirstField(t llvm.Type) bool {
 
 func isMemcpy(inst llvm.Value) bool { return strings.HasPrefix(inst.CalleeName(), "llvm.memcpy") }
 
-// writtenTo gives what is stored or copied into a local.
-func writtenTo(local llvm.Value) (sources []llvm.Value) {
-	for _, user := range local.Users() {
-		if user.Opcode() == llvm.Store && user.Operand(1) == local {
-			sources = append(sources, user.Operand(0))
-		} else if isMemcpy(user) && user.Operand(0) == local {
-			sources = append(sources, user.Operand(1))
-		}
-	}
-	return sources
-}
-
-// addressSources steps back from a descriptor towards the address that it holds.
-func addressSources(v llvm.Value) []llvm.Value {
-	switch v.Opcode() {
-	case llvm.Alloca:
-		return writtenTo(v)
-	case llvm.InsertValue, llvm.Load, llvm.GEP:
-		return slices.DeleteFunc(v.Operands(), func(operand llvm.Value) bool { return operand.Type().Kind() == llvm.IntKind })
-	}
-	return nil
-}
-
 // addressTakers steps forward from a descriptor towards the users of the address that it holds.
 func addressTakers(v llvm.Value) (next []llvm.Value) {
 	for _, user := range v.Users() {
@@ -129,7 +106,7 @@ func addressTakers(v llvm.Value) (next []llvm.Value) {
 
 // fixedSize is 0 unless the descriptor only ever has one block, of a constant size.
 func (c *arrayCopy) fixedSize() uint64 {
-	if size, constant := c.mallocs[0].Operand(0).Int(); constant && len(c.mallocs) == 1 && len(writtenTo(c.descriptor)) == 1 {
+	if size, constant := c.mallocs[0].Operand(0).Int(); constant && len(c.mallocs) == 1 && len(ir.WrittenTo(c.descriptor)) == 1 {
 		return uint64(size)
 	}
 	return 0

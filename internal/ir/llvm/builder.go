@@ -112,6 +112,7 @@ const (
 	NotEqual       Predicate = 33
 	UnsignedLess   Predicate = 36
 	UnsignedAtMost Predicate = 37
+	SignedLess     Predicate = 40
 )
 
 // Compare compares integers or pointers.

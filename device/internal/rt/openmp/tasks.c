@@ -39,7 +39,8 @@ INLINE struct task *new_task(uint32_t flags, size_t size) {
 
 ANYWHERE struct task *__kmpc_omp_task_alloc(location loc, int32_t gtid, uint32_t flags, size_t size,
                                             size_t shared_size, task_body *body) {
-  size = (size + 15) & -16;
+  // flang's taskloop finds the shared variables where libomp puts them.
+  size = (size + 7) & -8;
   struct task *task = new_task(flags, size + shared_size);
   task->shared_variables = (char *)task + size;
   task->body = body;
@@ -129,6 +130,8 @@ INLINE void run_taskloop(context ctx, struct task *pattern, uint64_t *lower, uin
     trips -= size;
     struct task *task = new_task(header->flags, header->size);
     __builtin_memcpy(task, pattern, header->size);
+    // flang keeps the bounds among the shared variables.
+    task->shared_variables = (char *)task + ((char *)pattern->shared_variables - (char *)pattern);
     *(uint64_t *)((char *)task + ((char *)lower - (char *)pattern)) = next;
     next += size * step;
     *(uint64_t *)((char *)task + ((char *)upper - (char *)pattern)) = next - step;
