@@ -52,11 +52,13 @@ func (w *writer) directive(c *program.Construct) {
 		if c.Leaves.Has(owning) {
 			w.owners = append(slices.Clip(w.owners), &private)
 		}
-		for _, clause := range c.Clauses {
-			if s := w.spell(clause.Var); clause.Kind.Reduces() {
-				s.inModule = false
-				w.spellings[clause.Var] = s
+		for _, v := range (program.Block{c}).Free() {
+			s := w.spell(v)
+			s.shared = s.shared || c.Leaves.Has(program.Parallel)
+			if c.Names(v, program.Private, program.Firstprivate, program.Lastprivate, program.Linear, program.Reduction) {
+				s.inModule, s.shared = false, false
 			}
+			w.spellings[v] = s
 		}
 		if len(c.Loops) > 0 {
 			w.loops(c.Loops, c.Body)
@@ -65,6 +67,9 @@ func (w *writer) directive(c *program.Construct) {
 		}
 	})
 	clauses, closing := w.dataClauses(c)
+	if c.Leaves.Has(program.Task | program.Taskloop) {
+		clauses = append(clauses, w.taskSharing(c, body.String())...)
+	}
 	if private != nil {
 		clauses = append(clauses, "private("+strings.Join(private, ", ")+")")
 	}
@@ -153,19 +158,27 @@ func (w *writer) dataClauses(c *program.Construct) (words, closing []string) {
 		}
 		words = append(words, start+item+")")
 	}
-	if !c.Leaves.Has(program.Task | program.Taskloop) {
-		return words, closing
+	return words, closing
+}
+
+// taskSharing gives the clauses for a task's other variables. It may leave out those that OpenMP's rules imply.
+func (w *writer) taskSharing(c *program.Construct, body string) (words []string) {
+	// Without a default clause, flang crashes on the variable of a BLOCK in a task, if another directive there has it.
+	if strings.Contains(body, "block") && strings.Contains(body, "!$omp") {
+		words = []string{"default(shared)"}
 	}
+	implied := words == nil && w.choice("implied", 0, 2) == 0
 	for _, v := range (program.Block{c}).Free() {
 		switch s := w.spell(v); {
 		case s.class == associated || c.Names(v, program.Private, program.Firstprivate, program.Lastprivate):
+		case implied && (s.shared || v.Home == program.Constant):
 		case v.Home == program.Constant:
 			words = append(words, "firstprivate("+s.name+")")
 		default:
 			words = append(words, "shared("+s.name+")")
 		}
 	}
-	return words, closing
+	return words
 }
 
 // item gives what a clause lists.

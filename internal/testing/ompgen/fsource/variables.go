@@ -18,6 +18,8 @@ const (
 	sectioned
 	// copied is for private copies. Those of a pointer have no target of their own.
 	copied
+	// broadcast is for copyprivate, which flang refuses for the variable of a BLOCK.
+	broadcast
 	addressed
 	mapped
 	// outlived is for a task that may outlive its procedure, and so a dummy's descriptor.
@@ -64,6 +66,8 @@ func useBy(clause program.Clause) (how use) {
 	switch {
 	case clause.Kind.Maps():
 		how = mapped
+	case clause.Kind == program.Copyprivate:
+		how = copied | broadcast
 	case clause.Kind < program.Depend:
 		how = copied
 	}
@@ -96,6 +100,8 @@ type spelling struct {
 	gaps bool
 	// inModule marks a global that all procedures see. A private copy of it is not.
 	inModule bool
+	// shared says that all the threads of the innermost region share it, and so does a task that does not list it.
+	shared bool
 }
 
 var scalars = map[program.Scalar]struct{ name, suffix string }{
@@ -266,14 +272,19 @@ func (w *writer) declare(v *program.Var) {
 		s.class = []class{explicitShape, explicitShape, explicitShape, automatic, allocatable, allocatable, pointer}[w.choice("class", v.ID, 7)]
 	}
 	_, knowsZero := w.spellings[w.Zero]
-	if s.class == pointer && w.uses[v]&copied != 0 || s.class == automatic && !knowsZero || s.class == explicitShape && v.Home == program.Heap {
+	hoisted := w.uses[v]&broadcast != 0
+	if s.class == pointer && w.uses[v]&copied != 0 || s.class == automatic && (!knowsZero || hoisted) ||
+		s.class == explicitShape && v.Home == program.Heap {
 		s.class = allocatable
 	}
 	s.gaps = s.class == pointer && w.onHost && w.uses[v]&outlived == 0
 	w.spellings[v] = s
 	// These take their size or their values as their scope starts.
 	fresh := !w.onHost && (s.class == automatic || t.Form == program.Initialised)
-	w.introduce(s.name, w.declaration(v, s, ""), fresh || w.inBlock(v.ID), 0)
+	w.introduce(s.name, w.declaration(v, s, ""), !hoisted && (fresh || w.inBlock(v.ID)), 0)
+	if fresh && hoisted {
+		w.line("%s = %s()", s.name, w.record(t))
+	}
 	switch extents := w.extents(v); {
 	case s.gaps && w.uses[v]&sectioned == 0 && len(extents) == 1:
 		whole := s

@@ -7,7 +7,7 @@ func (g *generator) host(s scope) Block {
 	var start, end Block
 	for range 2 + g.below(3) {
 		v := g.hostVariable()
-		s = s.with(right{v: v, mode: owns})
+		s = s.with(right{v: v, mode: owns, stays: v.Type.Form == Allocatables})
 		if v.Home != Global {
 			start = append(start, &Declare{Var: v})
 		}

@@ -222,7 +222,7 @@ func (g *generator) call(s scope, code func(scope) Block) Block {
 		return Block{call}
 	}
 	r := g.recent(records)
-	call.Copy, call.Returns = r.v, r.mode == owns && g.chance(50)
+	call.Copy, call.Returns = r.v, r.mode == owns && !r.stays && g.chance(50)
 	inner = inner.hiding(r.v).with(right{v: r.v, mode: owns, varying: true, fixed: true})
 	if call.Body = code(inner); !call.Returns {
 		call.Body = append(call.Body, g.passOn(inner, r.v)...)

@@ -19,6 +19,8 @@ type right struct {
 	varying bool
 	// fixed marks one that no clause may privatise, other than to reduce it.
 	fixed bool
+	// stays marks one with components that may be mapped. Assigning to all of it would allocate them anew.
+	stays bool
 	// unset marks a private copy that has no value yet, and scratch one whose value is lost unless the body passes it on.
 	unset, scratch bool
 	// due is true until some statement writes it.
@@ -154,7 +156,7 @@ func (g *generator) divide(s scope, rights []right, how sharing) (inner []right,
 }
 
 func (how sharing) mayCopy(r right, kind ClauseKind) bool {
-	return slices.Contains(how.clauses, kind) && r.whole() && !r.fixed && r.v.Home == Stack &&
+	return slices.Contains(how.clauses, kind) && r.whole() && !r.fixed && r.v.Home == Stack && (!r.stays || kind != Lastprivate) &&
 		r.v.Type.Form != Pointers && r.v.Type.count() <= smallEnough
 }
 
