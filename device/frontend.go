@@ -13,7 +13,6 @@ import (
 	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/openmp"
 	"github.com/offcc/offcc/device/internal/pass"
-	"github.com/offcc/offcc/device/internal/split"
 	"github.com/offcc/offcc/internal/format/offload"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
@@ -90,8 +89,7 @@ func (job *Rename) do(o PassOptions, warnings io.Writer) error {
 	source.ReadHost = job.compile().ReadHost
 	passes := frontEndPasses(job.Host == job.Input || job.ForSplit, job.Text || job.ForSplit)
 	if job.Derived {
-		// A region that falls back on the host has the same faults there.
-		passes = append(passes, split.JoinLeagueReductions, split.DealLoops, split.PassHostValues)
+		passes = append(passes, fallbackPasses()...)
 	}
 	err = pass.Run(u, passes, o.forRun())
 	for _, warning := range source.Warnings {

@@ -20,7 +20,8 @@ func frontEndPasses(host, kept bool) []pass.Pass {
 			[]pass.Pass{openmp.CapturedGlobals, openmp.ShareCaptures, openmp.RecallLocals, compat.DeviceTables, compat.HostAssembly, compat.KernelNames, compat.LastprivateOrder, compat.VariableOrder})
 	}
 	passes := []pass.Pass{compat.MemberOrder, compat.StandIns, compat.RepeatedRegions, openmp.CapturedGlobals, openmp.ShareCaptures, compat.HostTables, compat.KernelNames, compat.SectionMarkers, compat.StridedUpdates,
-		compat.CapturedThis, compat.PointerHolders, compat.ConstantItems, compat.DeferredItems, compat.SimdSchedules, compat.FlangSections, compat.FlangSourceName}
+		compat.CapturedThis, compat.PointerHolders, compat.ConstantItems, compat.DeferredItems, compat.SimdSchedules,
+		compat.FlangAmendments, compat.FlangStringSizes, compat.FlangSections, compat.FlangSourceName}
 	passes = slices.Concat(passes, flangPasses(), clausePasses())
 	if !kept {
 		passes = append(passes, compat.UnitChunks, compat.ParallelAccesses, compat.FlangSerialRegions, compat.SpareOpenMPOpt)
@@ -57,6 +58,7 @@ func hostPasses() []pass.Pass {
 		compat.SimdSchedules,
 		compat.UnitChunks,
 		compat.ParallelAccesses,
+		compat.FlangStringSizes,
 		compat.FlangSections,
 		compat.CapturedThis,
 		compat.PointerHolders,
@@ -64,7 +66,12 @@ func hostPasses() []pass.Pass {
 		compat.DeferredItems,
 		openmp.CapturedGlobals,
 		openmp.ShareCaptures,
-	}, flangPasses(), clausePasses(), []pass.Pass{compat.FlangSerialRegions, split.PassHostValues, split.AddHandles})
+	}, flangPasses(), clausePasses(), []pass.Pass{compat.FlangSerialRegions}, fallbackPasses(), []pass.Pass{split.AddHandles})
+}
+
+// fallbackPasses finish host IR from which kernels are derived. A region of flang's that falls back on the host has the same faults there.
+func fallbackPasses() []pass.Pass {
+	return []pass.Pass{split.PassHostValues, split.ReduceInEachTeam, split.JoinLeagueReductions, split.DealLoops}
 }
 
 // countPasses add coverage counters to host IR.
@@ -118,6 +125,7 @@ func linkPasses(v vendors.Vendor) []pass.Pass {
 			link.Join,
 			link.CheckRegions,
 			link.InlineVariables,
+			split.ReachLinkedVariables,
 			link.IndirectAddresses,
 			link.ConstructorKernels,
 			link.MoveGlobals,

@@ -44,7 +44,9 @@ var codeGenerationFaults = []string{"LLVM IR generation", "error: cannot compile
 // wait gives the host's IR, once nothing is missing from it.
 func (h *hostPass) wait() ([]byte, error) {
 	hostIR, err := h.readApart()
-	if errors.Is(err, fs.ErrNotExist) && !h.Flang {
+	if errors.Is(err, fs.ErrNotExist) && h.Flang {
+		return h.explainCrash()
+	} else if errors.Is(err, fs.ErrNotExist) {
 		return h.recover()
 	}
 	if err != nil || h.Flang {

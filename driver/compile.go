@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/offcc/offcc/device"
+	"github.com/offcc/offcc/driver/internal/fortran"
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
 	"github.com/offcc/offcc/internal/format/offload"
@@ -93,7 +94,11 @@ func (c *compile) Plan(s *plan.Scope) error {
 	case c.Input.Language == options.OpenCL:
 		return c.planOpenCL(s)
 	}
-	if err := c.planSource(s); err != nil {
+	amended, err := c.amendFortran(s)
+	if err != nil {
+		return err
+	}
+	if err := amended.planSource(s); err != nil {
 		return err
 	}
 	c.startModuleFiles(s)
@@ -206,6 +211,9 @@ func (c *compile) sourceArgs() []string {
 	var args []string
 	if c.Source != c.Input.Path && c.Input.Language == options.CFamily {
 		args = []string{"-iquote", filepath.Dir(c.Input.Path)}
+	}
+	if c.Amended != "" {
+		args = slices.Clone(fortran.TextFlags)
 	}
 	if c.Input.Type != "" {
 		args = append(args, "-x", c.Input.Type)

@@ -2,7 +2,6 @@ package driver
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -29,7 +28,7 @@ func (c *compile) ask(s *plan.Scope, name string, source []string, flags ...stri
 // textArgs name the source for a run of the preprocessor, which clang's driver would skip for text that has been through one.
 func (c *compile) textArgs() []string {
 	if language := c.Input.PreprocessedFrom(); language != "" {
-		return []string{"-x", language, cmp.Or(c.Amended, c.Source)}
+		return []string{"-x", language, c.Source}
 	}
 	return c.sourceArgs()
 }

@@ -1,59 +1,163 @@
 package driver
 
 import (
-	"math"
+	"bytes"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/offcc/offcc/driver/internal/fortran"
 	"github.com/offcc/offcc/driver/internal/options"
 	"github.com/offcc/offcc/driver/internal/plan"
+	"github.com/offcc/offcc/internal/system/files"
 )
 
-// amendFortran has flang compile a copy of the source, if that has directives which must be rewritten.
-func (c *compile) amendFortran(s *plan.Scope) error {
-	if c.Input.Language != options.Fortran || c.Phase == options.Preprocess || len(c.Devices) == 0 {
-		return nil
+// amendFortran gives a compile in which flang reads a copy of the source, if that has directives which must be rewritten.
+// The copy has been through the preprocessor, so it suits only the flags of FrontEnd.
+func (c *compile) amendFortran(s *plan.Scope) (*compile, error) {
+	if c.Input.Language != options.Fortran || len(c.Devices) == 0 {
+		return c, nil
 	}
-	// The compile itself reports a source that can't be read.
-	text, _ := os.ReadFile(c.Source)
-	amendment := fortran.Amend(c.Source, text, c.form())
-	if amendment.Privatises {
-		c.addFlangFlags("-mmlir", "--enable-delayed-privatization-staging")
+	amended := *c
+	amended.Amended, amended.Devices = "", slices.Clone(c.Devices)
+	text, err := amended.preprocessFortran(s)
+	if err == nil && amended.keepThreadLimits(text) {
+		// The version is also a macro.
+		text, err = amended.preprocessFortran(s)
+	}
+	var amendment fortran.Amendment
+	if err == nil {
+		amendment, err = fortran.Amend(fortran.Source{Text: text, Version: amended.openMPVersion(), Probe: amended.prober(s)})
+	}
+	if errors.Is(err, plan.ErrUnknown) {
+		return c, nil
+	} else if err != nil {
+		return nil, err
+	}
+	amended.FrontEnd = slices.Concat(amended.FrontEnd, amendment.Flags)
+	if amendment.Version != 0 {
+		amended.FrontEnd, amended.Muted = append(amended.FrontEnd, versionFlags(amendment.Version)...), incompleteVersion
 	}
 	if amendment.Text == nil {
-		return nil
+		return &amended, nil
 	}
-	c.Amended = filepath.Join(c.Folder, "amended-"+filepath.Base(c.Source))
-	startWrite(s, "the amended copy of "+c.Input.Path, c.Amended, amendment.Text)
-	return s.Wait(c.Amended)
+	return amended.reading(s, "amended", amendment.Text)
 }
 
-func (c *compile) form() fortran.Form {
-	fixed := slices.Contains([]string{".f", ".f77", ".ff", ".for", ".fpp", ".ftn"}, strings.ToLower(filepath.Ext(c.Source)))
-	columns := 72
-	for _, flag := range c.FrontEnd {
-		if length, found := strings.CutPrefix(flag, "-ffixed-line-length"); found && length != "" {
-			// Both none and 0 mean no limit.
-			if columns, _ = strconv.Atoi(length[1:]); columns < 7 {
-				columns = math.MaxInt32
-			}
+// reading gives a compile whose front end reads a text of package fortran's. That keeps the source's extension, and so its form.
+func (c *compile) reading(s *plan.Scope, purpose string, text []byte) (*compile, error) {
+	other := *c
+	other.Amended = filepath.Join(c.Folder, purpose+"-"+filepath.Base(c.Source))
+	startWrite(s, fmt.Sprintf("the %s copy of %s", purpose, c.Input.Path), other.Amended, text)
+	return &other, s.Wait(other.Amended)
+}
+
+// preprocessFortran gives the source's text with every included file, or nil if it can have no directive.
+func (c *compile) preprocessFortran(s *plan.Scope) ([]byte, error) {
+	// The compile itself reports a source that can't be read.
+	text, _ := os.ReadFile(c.Source)
+	if !fortran.MayHaveDirectives(text) && !slices.ContainsFunc(c.FrontEnd, func(flag string) bool { return strings.Contains(strings.ToLower(flag), "$omp") }) {
+		return nil, nil
+	}
+	text = slices.Concat([]byte("#line \""+c.Source+"\" 1\n"), bytes.TrimPrefix(text, []byte("\ufeff")))
+	flags := options.WithoutReports(c.FrontEnd)
+	// As for flang, includes that go deeper than this must go round in a circle.
+	const maxDepth = 100
+	for depth := range maxDepth {
+		stem := fmt.Sprintf("%s-text%d-%d", c.Stem, c.openMPVersion(), depth)
+		action := writing(c.frontEnd("the preprocessing of "+c.Input.Path, flags, fortran.PreprocessFlags, []string{"-o", stem + ".i"}), stem+".i")
+		if enabled := fortran.EnableIncludes(text); enabled != nil {
+			copied := stem + filepath.Ext(c.Source)
+			startWrite(s, "the copy with all the includes of "+c.Input.Path, copied, enabled)
+			action.Argv[len(action.Argv)-1], action.After = copied, []string{copied}
+			action.Argv = slices.Insert(action.Argv, 1, "-I", filepath.Dir(c.Source))
+		} else if depth > 0 {
+			break
 		}
-		fixed = flag == "-ffixed-form" || fixed && flag != "-ffree-form"
+		action.SideEffects, action.Muted = false, incompleteVersion
+		s.Start(action)
+		var err error
+		if text, err = s.Read(stem + ".i"); err != nil {
+			return nil, err
+		}
+		flags = slices.Concat(flags, fortran.TextFlags)
 	}
-	if fixed {
-		return fortran.Form(columns)
-	}
-	return fortran.Free
+	return text, nil
 }
 
-// addFlangFlags gives flags to every run of the front end.
-func (c *compile) addFlangFlags(flags ...string) {
-	c.FrontEnd, c.BothEnds = append(c.FrontEnd, flags...), append(c.BothEnds, flags...)
-	for i := range c.Devices {
-		c.Devices[i].Flags = append(c.Devices[i].Flags, flags...)
+// prober gives a function that has flang check a text and print its symbols. Only the front end itself has a flag for that.
+func (c *compile) prober(s *plan.Scope) func([]byte) ([]byte, error) {
+	count := 0
+	return func(text []byte) ([]byte, error) {
+		count++
+		probe, err := c.trial(s, fmt.Sprint("probe", count), text)
+		if err != nil {
+			return nil, err
+		}
+		action := probe.frontEnd("the check of "+c.Input.Path, probe.FrontEnd, []string{"-w", "-c", "-emit-llvm", "-o", "-"})
+		question := queryFor(action.Name, action.Argv)
+		printed, err := s.Start(question).Answer()
+		if err != nil {
+			return nil, err
+		}
+		answer := parseAnswer(printed)
+		answer.query = question
+		if action.Argv, err = answer.last("-emit-llvm-bc"); err != nil {
+			return nil, err
+		}
+		action.Argv[slices.Index(action.Argv, "-emit-llvm-bc")] = fortran.ProbeFlag
+		action.Query, action.ResponseFile, action.SideEffects = true, false, false
+		if printed, err = s.Start(action).Answer(); err != nil {
+			s.Log(printed)
+		}
+		return printed, err
 	}
+}
+
+// trial gives a compile that reads a text, and writes none of the user's files.
+func (c *compile) trial(s *plan.Scope, purpose string, text []byte) (*compile, error) {
+	twin := c.twin(s, purpose, options.WithoutReports(c.FrontEnd))
+	if err := s.Wait(twin.Folder); err != nil {
+		return nil, err
+	}
+	return twin.reading(s, purpose, text)
+}
+
+// flangCrash is what flang prints when it crashes.
+const flangCrash = "PLEASE submit a bug report"
+
+// explainCrash follows a host pass in which flang has crashed. It names the construct at fault, or else shows the crash.
+func (h *hostPass) explainCrash() ([]byte, error) {
+	text, err := os.ReadFile(h.Amended)
+	if h.Amended == "" {
+		original := *h.compile
+		original.Stem += "-crash"
+		text, err = original.preprocessFortran(h.s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	count := 0
+	blamed := fortran.Blame(text, func(part []byte) bool {
+		count++
+		trial, err := h.trial(h.s, fmt.Sprint("part", count), part)
+		if err != nil {
+			return false
+		}
+		action := trial.hostPassAction(append(trial.hostPassFlags(), "-w"))
+		// Any other failure also leaves no output, and blames the first construct that fails.
+		action.Tolerated, action.Fatal, action.Muted = []string{""}, nil, incompleteVersion
+		h.s.Start(action)
+		return h.s.Wait(trial.rawHostIR()) == nil && !files.Exists(trial.rawHostIR())
+	})
+	if blamed != nil {
+		return nil, blamed
+	}
+	again := *h.action
+	again.Tolerated = nil
+	h.s.Start(&again)
+	return h.s.Read(h.rawHostIR())
 }

@@ -61,9 +61,6 @@ func (u *unit) startFortran(s *plan.Scope, compile *plan.Action) {
 	c.WantsRule = u.opts.Deps.Wanted
 	// A Fortran source may use the modules of those before it.
 	compile.After, compile.Tools, compile.Observed = []string{u.modules}, c.Compiler[:1], true
-	if c.Amended != "" {
-		compile.Inputs = append(compile.Inputs, c.Amended)
-	}
 	if s.Start(compile); c.Phase == options.Preprocess {
 		return
 	}

@@ -45,7 +45,10 @@ func (c *compile) splitFortran(s *plan.Scope, sources []device.SourceFile) error
 // splitTwin makes the modules that share a device's flags, if their kernels fit the host's launches.
 func (c *compile) splitTwin(s *plan.Scope, d deviceCompile, modules []module, hostMLIR string, sources []device.SourceFile) error {
 	side := d.Module.Target.String()
-	twin := c.twin(s, side, d.Flags)
+	twin, err := c.twin(s, side, d.Flags).amendFortran(s)
+	if err != nil {
+		return err
+	}
 	printed, err := twin.startMLIR(s)
 	if err != nil {
 		return err

@@ -161,6 +161,10 @@ func (c *compile) startHostPass(s *plan.Scope) (*hostPass, error) {
 	if naming == numberedLambdas {
 		pass.Tolerated = append([]string{mergedLambdas}, pass.Tolerated...)
 	}
+	if c.Flang {
+		// hostPass.wait deals with a crash.
+		pass.Tolerated = []string{flangCrash}
+	}
 	// clang's driver names side outputs after its -o, so it plans with the real one.
 	planned := c.frontEnd("", flags, []string{"-o", cmp.Or(c.Object, c.rawHostIR())})
 	host := &hostPass{compile: c, s: s, action: pass, naming: naming, question: queryFor("the host command of "+c.Input.Path, planned.Argv)}
@@ -211,7 +215,9 @@ func (c *compile) sourceFiles(s *plan.Scope) ([]device.SourceFile, error) {
 	}
 	if c.Flang {
 		included, _ := s.Record().Sources()
-		paths = append(paths, slices.DeleteFunc(included, func(path string) bool { return filepath.Ext(path) == ".mod" })...)
+		paths = append(paths, slices.DeleteFunc(included, func(path string) bool {
+			return filepath.Ext(path) == ".mod" || strings.HasPrefix(path, c.Folder+"/") || c.stableName(path) == c.stableName(c.Source)
+		})...)
 	}
 	// clang names a kernel after the file that the last line marker gives, if that exists.
 	text, err := os.ReadFile(c.Source)

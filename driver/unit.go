@@ -96,7 +96,6 @@ func (b *build) newUnit(in *options.Input) (*unit, error) {
 		}
 		c.Devices = append(c.Devices, deviceCompile{Flags: flags, Sided: flang && o.SidesDiffer(target), Module: module{Target: target, Origin: origin, Path: c.temp(target, ".bc")}})
 	}
-	c.keepThreadLimits()
 	u := &unit{build: b, compile: c}
 	c.Preamble = u.wantsPreamble()
 	switch {
@@ -135,9 +134,6 @@ func (u *unit) start(s *plan.Scope) error {
 	}
 
 	if err := c.divertModules(); err != nil {
-		return err
-	}
-	if err := c.amendFortran(s); err != nil {
 		return err
 	}
 

@@ -14,12 +14,12 @@ import (
 //
 // flang finds the first element as ((l3*e2)+l2)*e1+l1, from each dimension's extent e and the
 // section's distance l from its lower bound. It takes 1 for the extent where the subscript is a
-// scalar, as in a(:,j,k), and counts a string as one byte. The repair takes the subscripts from
+// scalar, as in a(:,j,k), and counts a string as one byte and ignores gaps. The repair takes the subscripts from
 // the item's name and that sum, and the strides from the array's descriptor. Repairing twice changes nothing.
 var FlangSections = pass.Pass{Name: "repair-flang-sections", Run: func(u *pass.Unit) error {
 	for _, fn := range ir.Definitions(u.Module) {
 		for _, address := range ir.Select(fn, llvm.GEP) {
-			if !strings.HasPrefix(address.Name(), "array_offset") || len(address.Operands()) != 2 || address.Operand(1).IsInt(0) {
+			if !isItemAddress(address) || len(address.Operands()) != 2 || address.Operand(1).IsInt(0) {
 				continue
 			}
 			if item := itemAt(u.Module, address); !item.repair(address) {
@@ -136,16 +136,15 @@ func (item mapItem) subscripts() (all []subscript) {
 // distancesIn takes flang's sum apart. It gives 0 for each distance that was folded into a constant with others.
 func distancesIn(sum llvm.Value, rank int) []llvm.Value {
 	distances := make([]llvm.Value, rank)
+	folded := false
 	for d := range distances {
 		switch {
-		case sum.IsInt(0):
+		case sum.IsInt(0), d == rank-1 && !folded:
 			distances[d] = sum
 		case sum.IsConstant():
 			return distances
-		case d == rank-1:
-			distances[d] = sum
 		case sum.Opcode() == llvm.Add && sum.Operand(0).IsConstant():
-			distances[d], sum = sum.Operand(1), sum.Operand(0)
+			distances[d], sum, folded = sum.Operand(1), sum.Operand(0), true
 		case sum.Opcode() == llvm.Add && sum.Operand(0).Opcode() == llvm.Mul:
 			distances[d], sum = sum.Operand(1), sum.Operand(0).Operand(0)
 		default:
@@ -176,7 +175,8 @@ func (item mapItem) repair(address llvm.Value) bool {
 		return scalar < 0 || scalar == len(subscripts)-1
 	}
 	isWrong, mayBeText := scalar >= 0 && movesFrom(scalar+1), address.IndexedType() == llvm.Int(8) && movesFrom(0)
-	if !isWrong && !mayBeText {
+	mayHaveGaps := base.Opcode() == llvm.Load && movesFrom(0)
+	if !isWrong && !mayBeText && !mayHaveGaps {
 		return true
 	}
 	descriptor := descriptorOf(base, address.Function(), len(subscripts))
@@ -199,7 +199,7 @@ func (item mapItem) repair(address llvm.Value) bool {
 			}
 			first, err := strconv.ParseInt(subscripts[d].first, 10, 64)
 			if err != nil {
-				return false
+				return !isWrong && !mayBeText
 			}
 			distance = b.Binary(llvm.Sub, llvm.Int64(first), read(lowerBoundWord))
 		}
@@ -232,7 +232,7 @@ func textLength(variable llvm.Value, rank int) uint64 {
 // descriptorOf finds the descriptor that an array's address was read from, or else the one made where the array is declared.
 func descriptorOf(base, fn llvm.Value, rank int) llvm.Value {
 	if base.Opcode() == llvm.Load {
-		if from := base.Operand(0); from.IsConstant() || rankAt(from) == rank {
+		if from := base.Operand(0); from.IsConstant() && !strings.HasSuffix(from.Name(), ir.ReferenceSuffix) || rankAt(from) == rank {
 			return from
 		}
 	}

@@ -35,7 +35,7 @@ var AdoptRegions = deriving("adopt-mlir-regions", func(u *pass.Unit) error {
 		}
 		mapped := len(region.Params()) - hostValues(region)
 		region = takeValuesLast(region)
-		if len(callsIn(region, forkTeams)) > 0 && len(callsIn(region, "__kmpc_reduce")) > 0 {
+		if reducesOutsideTeams(region) {
 			if region, err = runInEachTeam(region); err != nil {
 				return err
 			}
@@ -91,6 +91,21 @@ func holdScalars(region llvm.Value, mapped int, launches []llvm.Value) (locals [
 	return locals, nil
 }
 
+// ReduceInEachTeam does for the host's version of each region what runInEachTeam does for a kernel.
+var ReduceInEachTeam = deriving("reduce-in-each-team", func(u *pass.Unit) error {
+	entries, err := readEntries(u)
+	for _, e := range entries {
+		if region := u.Module.Function(e.name); err == nil && e.isKernel() && isMLIRRegion(region) && reducesOutsideTeams(region) {
+			_, err = runInEachTeam(region)
+		}
+	}
+	return err
+})
+
+func reducesOutsideTeams(region llvm.Value) bool {
+	return len(callsIn(region, forkTeams)) > 0 && len(callsIn(region, "__kmpc_reduce")) > 0
+}
+
 // runInEachTeam moves all of a region's code into its teams. MLIR starts and ends a reduction
 // of `teams` outside them, so they would all share one private copy.
 func runInEachTeam(region llvm.Value) (llvm.Value, error) {
@@ -109,6 +124,7 @@ func runInEachTeam(region llvm.Value) (llvm.Value, error) {
 		param.ReplaceWith(teams.Params()[threadParams+i])
 		known[teams.Params()[threadParams+i]] = outer.Params()[i]
 	}
+	region.ReplaceWith(outer)
 	region.Delete()
 
 	b := llvm.Before(llvm.AtEnd(outer.AddBlock("entry")).Return())

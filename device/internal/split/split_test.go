@@ -8,12 +8,12 @@ import (
 )
 
 func TestHostPasses(t *testing.T) {
-	passtest.Golden(t, split.CheckKernels, split.HostOfDeviceIR, split.DropEmbeddedCode, split.UpgradeEntries, split.PassHostValues, split.AddHandles)
+	passtest.Golden(t, split.CheckKernels, split.HostOfDeviceIR, split.DropEmbeddedCode, split.UpgradeEntries, split.PassHostValues, split.ReduceInEachTeam, split.AddHandles)
 }
 
 func TestDevicePasses(t *testing.T) {
 	passtest.Golden(t, split.TakeDeviceIR, split.KeepConstructors, split.MakeKernels, split.ExportVariables, split.AnswerAsDevice, split.RefuseHostVariants,
 		split.DropHostCode, split.DropUnwinding, split.ChooseSPMD, split.RetargetFunctions, split.ConvertLoops, split.ConvertReductions,
 		split.ConvertForks, split.MoveAddressSpaces, split.EncloseKernels,
-		split.FlattenForks, split.AdoptRegions, split.JoinLeagueReductions, split.DealLoops, split.LimitThreads)
+		split.FlattenForks, split.AdoptRegions, split.JoinLeagueReductions, split.DealLoops, split.LimitThreads, split.ReachLinkedVariables)
 }

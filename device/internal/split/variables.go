@@ -65,7 +65,7 @@ func reachThrough(constant, variable, reference llvm.Value) {
 				at = user.IncomingBlock(i).Terminator()
 			}
 			b := llvm.Before(at)
-			user.SetOperand(i, recompute(b, constant, variable, b.Load(ir.Ptr(), reference)))
+			user.SetOperand(i, recompute(b, constant, variable, b.Convert(b.Load(ir.Ptr(), reference), variable.Type())))
 		}
 	}
 }

@@ -6,58 +6,58 @@ import (
 	"strings"
 )
 
-// A directive is one OpenMP directive, with its continuation lines joined.
+// A directive is one OpenMP directive.
 type directive struct {
-	// name is in lower case with no blanks, which are optional between its words.
+	// name is in lower case with no blanks, which are optional between its words. It is empty if no rewrite needs it.
 	name    string
 	clauses []clause
+	// original is what String gave before any edit.
+	original string
 }
 
-// A clause has its name in lower case, and its argument without the parentheses.
+// A clause has its argument without the parentheses. Both are squeezed.
 type clause struct{ name, argument string }
 
-var (
-	// names matches only the directives that may be rewritten.
-	names      = regexp.MustCompile(`(?i)^(\s*(end|target|teams|distribute|parallel|do|simd|loop|enter|exit|data|update))+\b`)
-	clauseName = regexp.MustCompile(`^[\s,]*(\w+)\s*`)
+const (
+	compoundWords = `end|target|teams|distribute|parallel|do|simd|loop|enter|exit|data|update|sections|workshare|masked|master|taskloop`
+	loneWords     = `atomic|single|critical|ordered|scope|taskgroup|taskwait|taskyield|task`
 )
 
-func parseDirective(text string) (d directive, ok bool) {
-	name := names.FindString(text)
-	d.name = squeezed(name)
-	for text = strings.TrimSpace(text[len(name):]); text != ""; {
-		match := clauseName.FindStringSubmatch(text)
-		if match == nil {
-			return d, false
+var (
+	word       = regexp.MustCompile(compoundWords + `|` + loneWords)
+	leading    = regexp.MustCompile(`(?i)^\s*(?:(` + compoundWords + `)|(` + loneWords + `))(len)?`)
+	clauseName = regexp.MustCompile(`^[\s,]*(\w*)\s*`)
+)
+
+// parseDirective gives one with no name for what it can't read, which is left to flang.
+func parseDirective(text string) *directive {
+	d := new(directive)
+	for isLone := false; !isLone; {
+		match := leading.FindStringSubmatch(text)
+		if match == nil || match[3] != "" || match[2] != "" && d.name != "" && d.name != "end" {
+			break
 		}
-		c := clause{name: strings.ToLower(match[1])}
-		if text = text[len(match[0]):]; strings.HasPrefix(text, "(") {
+		d.name, text, isLone = d.name+squeezed(match[0]), text[len(match[0]):], match[2] != ""
+	}
+	for text = strings.TrimSpace(text); text != "" && d.name != ""; {
+		match := clauseName.FindStringSubmatch(text)
+		c := clause{name: squeezed(match[1])}
+		if text = text[len(match[0]):]; strings.HasPrefix(text, "(") && closing(text, 0) > 1 {
 			end := closing(text, 0)
-			if end < 0 {
-				return d, false
-			}
-			c.argument, text = text[1:end], text[end+1:]
+			c.argument, text = squeezed(text[1:end]), text[end+1:]
+		} else if c.name == "" {
+			d = new(directive)
+			break
 		}
 		d.clauses = append(d.clauses, c)
 	}
-	return d, name != ""
+	d.original = d.String()
+	return d
 }
 
-func (d directive) has(name string) bool {
-	return slices.ContainsFunc(d.clauses, func(c clause) bool { return c.name == name })
-}
+func (d *directive) isEdited() bool { return d.String() != d.original }
 
-func (d directive) with(clauses ...clause) directive {
-	return directive{d.name, slices.Concat(d.clauses, clauses)}
-}
-
-func (d directive) without(names ...string) directive {
-	return directive{d.name, slices.DeleteFunc(slices.Clone(d.clauses), func(c clause) bool { return slices.Contains(names, c.name) })}
-}
-
-var word = regexp.MustCompile(`end|target|teams|distribute|parallel|do|simd|loop|enter|exit|data|update|task`)
-
-func (d directive) String() string {
+func (d *directive) String() string {
 	parts := append([]string{"!$omp"}, word.FindAllString(d.name, -1)...)
 	for _, c := range d.clauses {
 		if c.argument == "" {
@@ -69,37 +69,80 @@ func (d directive) String() string {
 	return strings.Join(parts, " ")
 }
 
-// squeezed gives a text in lower case, with no blanks.
-func squeezed(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), "")) }
-
-// closing finds the parenthesis that closes the one at an index, or gives -1.
-func closing(text string, open int) int {
-	depth := 0
-	for i := open; i < len(text); i++ {
-		switch text[i] {
-		case '(':
-			depth++
-		case ')':
-			if depth--; depth == 0 {
-				return i
-			}
-		}
-	}
-	return -1
+func (d *directive) clone() *directive {
+	return &directive{name: d.name, clauses: slices.Clone(d.clauses)}
 }
 
-// split cuts a text at each separator that is outside parentheses and brackets.
-func split(text string, separator byte) (parts []string) {
-	depth, start := 0, 0
-	for i := range len(text) {
-		switch c := text[i]; {
-		case c == '(' || c == '[':
-			depth++
-		case c == ')' || c == ']':
-			depth--
-		case c == separator && depth == 0:
-			parts, start = append(parts, strings.TrimSpace(text[start:i])), i+1
+// all lists the clauses of some names.
+func (d *directive) all(names ...string) []clause {
+	return slices.DeleteFunc(slices.Clone(d.clauses), func(c clause) bool { return !slices.Contains(names, c.name) })
+}
+
+func (d *directive) has(names ...string) bool { return len(d.all(names...)) > 0 }
+
+// argument is that of the first clause of a name, or empty.
+func (d *directive) argument(name string) string {
+	return append(d.all(name), clause{})[0].argument
+}
+
+// add does nothing if there are no arguments.
+func (d *directive) add(name string, arguments ...string) *directive {
+	if len(arguments) > 0 {
+		d.clauses = append(d.clauses, clause{name, strings.Join(arguments, ",")})
+	}
+	return d
+}
+
+func (d *directive) drop(names ...string) *directive {
+	return d.dropFunc(func(c clause) bool { return slices.Contains(names, c.name) })
+}
+
+func (d *directive) dropFunc(test func(clause) bool) *directive {
+	d.clauses = slices.DeleteFunc(d.clauses, test)
+	return d
+}
+
+// items lists those of all the clauses of some names.
+func (d *directive) items(names ...string) (items []string) {
+	for _, c := range d.all(names...) {
+		_, list := c.list()
+		items = append(items, list...)
+	}
+	return items
+}
+
+// lists says whether a variable, or a part of it, is an item of such a clause.
+func (d *directive) lists(variable string, names ...string) bool {
+	return slices.ContainsFunc(d.items(names...), func(item string) bool { return variableOf(item) == variable })
+}
+
+// editItems passes each item of such clauses through a function.
+func (d *directive) editItems(edit func(item string) string, names ...string) {
+	for i, c := range d.clauses {
+		if slices.Contains(names, c.name) {
+			modifiers, items := c.list()
+			for k := range items {
+				items[k] = edit(items[k])
+			}
+			d.clauses[i].argument = modifiers + strings.Join(items, ",")
 		}
 	}
-	return append(parts, strings.TrimSpace(text[start:]))
+}
+
+// list gives a clause's items, and the modifiers before them with their colon.
+func (c clause) list() (modifiers string, items []string) {
+	parts := split(c.argument, ':')
+	if c.name == "linear" {
+		return "", split(parts[0], ',')
+	}
+	last := parts[len(parts)-1]
+	return strings.TrimSuffix(c.argument, last), split(last, ',')
+}
+
+// variableOf gives the name that starts an item.
+func variableOf(item string) string {
+	if end := strings.IndexAny(item, "(%"); end >= 0 {
+		return item[:end]
+	}
+	return item
 }

@@ -1,86 +1,78 @@
 // Package fortran rewrites the OpenMP directives that flang 22 refuses or gets wrong, as others that mean the same.
 //
-// It reads a source as the user wrote it, so it does not see directives that
-// come from included files or macros. Its functions keep no state between calls.
+// It reads the text that `flang -E` prints, so it sees included files and macros, and what it writes suits both
+// source forms. Where a rewrite needs a variable's type, it has flang check a probe. Its functions keep no state between calls.
 package fortran
 
 import (
-	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
-
-	"github.com/offcc/offcc/internal/system/files"
 )
+
+// A Source is a file that is to be amended.
+type Source struct {
+	// Text is what flang prints under PreprocessFlags.
+	Text []byte
+	// Version is OpenMP's, as in 52.
+	Version int
+	// Probe gives what `flang -fc1` prints for a text under ProbeFlag.
+	Probe func(text []byte) ([]byte, error)
+}
 
 // An Amendment is what flang needs in order to compile a source.
 type Amendment struct {
-	// Text is to be compiled in place of the source, from any folder. It is nil if the source will do.
+	// Text is to be compiled under TextFlags in place of the source, from any folder. It is nil if the source will do.
 	Text []byte
-	// Privatises says that a target construct has private copies of its own.
-	Privatises bool
+	// Flags are for either.
+	Flags []string
+	// Version, unless it is 0, is the OpenMP version that Text needs.
+	Version int
 }
 
 var (
-	// flang's preprocessor writes the file before the number.
-	lineMarker = regexp.MustCompile(`^#\s*(?:line\s+)?(?:("[^"]*")\s+)?(\d+)(?:\s+("[^"]*"))?`)
-	include    = regexp.MustCompile(`(?i)^\s*(?:#\s*|!\$\s+)?include\s*["']([^"']+)["']`)
-	branchEnd  = regexp.MustCompile(`^\s*#\s*(else|elif|endif)`)
+	// PreprocessFlags make flang print a Source's text.
+	PreprocessFlags = []string{"-E", "-w", "-Xflang", "-fpreprocess-include-lines"}
+	// TextFlags suit every text that this package writes. Its macros are expanded, its backslashes doubled and its lines long.
+	TextFlags = []string{"-nocpp", "-fbackslash", "-ffixed-line-length=none"}
 )
 
-// Amend reads the text of the source at a path.
-func Amend(path string, source []byte, form Form) Amendment {
-	r := rewriter{form: form}
-	var text strings.Builder
-	file, number, changed := `"`+path+`"`, 1, false
-	mark := func() { fmt.Fprintf(&text, "#line %d %s\n", number, file) }
-	mark()
-	lines := slices.Collect(strings.Lines(strings.TrimPrefix(string(source), "\ufeff") + "\n"))
-	for len(lines) > 0 {
-		joined, count := form.joinDirective(lines)
-		count = max(count, 1)
-		original := strings.Join(lines[:count], "")
-		lines = lines[count:]
-		if d, ok := parseDirective(joined); ok {
-			if replacement, differs := r.rewrite(d, lines); differs {
-				for _, line := range replacement {
-					mark()
-					text.WriteString(form.layOut(line))
-				}
-				number, changed = number+count, true
-				mark()
-				continue
-			}
+// Amend rewrites a source's directives. It fails only if a probe does.
+func Amend(source Source) (Amendment, error) {
+	known := newSymbols()
+	for {
+		r := rewriter{program: read(source.Text), version: source.Version, symbols: known}
+		r.rewrite()
+		if len(known.open) == 0 {
+			return r.amendment(), nil
 		}
-		text.WriteString(withFullPath(original, filepath.Dir(path)))
-		number += count
-		if match := lineMarker.FindStringSubmatch(original); match != nil {
-			if number, _ = strconv.Atoi(match[2]); match[1]+match[3] != "" {
-				file = match[1] + match[3]
-			}
-		} else if branchEnd.MatchString(original) {
-			// The markers of a branch that was skipped have not counted.
-			mark()
+		// An answer may lead to further questions.
+		printed, err := source.Probe(known.probe(source.Text))
+		if err == nil {
+			err = known.learn(printed)
+		}
+		if err != nil {
+			return Amendment{}, err
 		}
 	}
-	if !changed {
-		return Amendment{Privatises: r.privatises}
-	}
-	return Amendment{Text: []byte(text.String()), Privatises: r.privatises}
 }
 
-// withFullPath keeps an include line's meaning, if it names a file in the source's folder.
-func withFullPath(line, folder string) string {
-	match := include.FindStringSubmatchIndex(line)
-	if match == nil || filepath.IsAbs(line[match[2]:match[3]]) {
-		return line
+var (
+	sources            = regexp.MustCompile(`(?i)\$omp|include|#`)
+	conditionalInclude = regexp.MustCompile(`(?im)^(?:\x{feff}?([ \t]*)!|[c*])\$([ \t]+include[ \t]*["'])`)
+)
+
+// MayHaveDirectives looks at a source as it was written, or at a flag.
+func MayHaveDirectives(text []byte) bool { return sources.Match(text) }
+
+// EnableIncludes takes the sentinel off each conditional include line, which `flang -E` would not follow. It gives nil for none.
+func EnableIncludes(text []byte) []byte {
+	if !conditionalInclude.Match(text) {
+		return nil
 	}
-	folder, err := filepath.Abs(folder)
-	path := folder + "/" + line[match[2]:match[3]]
-	if err != nil || !files.Exists(path) {
-		return line
-	}
-	return line[:match[2]] + path + line[match[3]:]
+	return conditionalInclude.ReplaceAll(text, []byte("$1  $2"))
+}
+
+// NamesThreadLimit looks at a source, or at a Source's text.
+func NamesThreadLimit(text []byte) bool {
+	return slices.ContainsFunc(read(text), func(s *statement) bool { return s.mentions("thread_limit") })
 }

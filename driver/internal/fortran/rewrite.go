@@ -1,103 +1,212 @@
 package fortran
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// A rewriter takes a source's directives in order.
+// A rewriter edits one program.
 type rewriter struct {
-	form       Form
-	privatises bool
-	// renamed lists the loop constructs that have had another name. Their end directives are optional, and so are dropped.
-	renamed []string
+	program
+	*symbols
+	all     []*construct
+	version int
+	// labels counts those that newLabel has tried.
+	labels int
+	// mapped has the variables that the constructs so far have mapped.
+	mapped map[string]bool
 }
 
-// rewrite gives the lines that replace a directive, and says whether they differ from it.
-func (r *rewriter) rewrite(d directive, following []string) (lines []string, differs bool) {
-	if name, ends := strings.CutPrefix(d.name, "end"); ends {
-		return nil, len(d.clauses) == 0 && slices.Contains(r.renamed, name)
-	}
-	switch d.name {
-	case "targetenterdata", "targetexitdata":
-		lines, d = awaitDependences(d)
-		lines = append(lines, d.String())
-		return lines, len(lines) > 1
-	case "targetupdate":
-		lines, d = awaitDependences(d)
-		lines = append(lines, updateInRuns(d)...)
-		return lines, len(lines) > 1
-	}
-	r.privatises = r.privatises || d.name == "target" && d.has("private") || strings.HasPrefix(d.name, "target") && d.has("firstprivate")
-	amended := r.inOneTeam(withoutDefault(d))
-	if (d.name == "targetteams" || d.name == "teams") && r.hasMoreThanLoop(following) {
-		// flang takes a lone construct for the whole of its region, and crashes for want of its trip count.
-		// So it gets another, which it would remove if that were empty.
-		return []string{amended.String(), "!$omp parallel num_threads(1)", "!$omp barrier", "!$omp end parallel"}, true
-	}
-	return []string{amended.String()}, amended.String() != d.String()
-}
+// opaqueZero is a 0 that flang can't work out, and so can't refuse.
+const opaqueZero = "command_argument_count()/2147483647"
 
-// hasMoreThanLoop says whether the block of a teams construct has one distributed loop, and statements before or after it.
-func (r *rewriter) hasMoreThanLoop(lines []string) bool {
-	var loops int
-	var before, after bool
-	for len(lines) > 0 {
-		text, count := r.form.joinDirective(lines)
-		switch name, statement := squeezed(names.FindString(text)), squeezed(lines[0]); {
-		case name == "endteams" || name == "endtargetteams":
-			return loops == 1 && (before || after)
-		case strings.HasPrefix(name, "distribute") || name == "loop" && loops == 0:
-			loops++
-		case count == 0 && !r.form.isComment(lines[0]) && statement[0] != '#':
-			before, after = before || loops == 0, !loopEnd.MatchString(statement)
+func (r *rewriter) rewrite() {
+	r.mapped = map[string]bool{}
+	r.all = r.constructs()
+	// These may leave clauses that the others must then see to.
+	for _, c := range r.all {
+		r.simplifyLinear(c)
+		r.repairLoop(c)
+	}
+	r.separateTargets()
+	for _, c := range r.all {
+		switch c.name {
+		case "atomic":
+			r.compareAndSwap(c)
+		case "targetenterdata", "targetexitdata":
+			r.awaitDependences(c)
+			r.measureStrings(c)
+		case "targetupdate":
+			r.awaitDependences(c)
+			r.updateInRuns(c)
+		default:
+			r.listDefaults(c)
+			r.hideMaps(c)
+			r.measureStrings(c)
+			r.oneTeamUnless(c)
+			r.dealStatically(c)
+			r.computeLinear(c)
+			r.jumpForCycles(c)
+			r.keepLastValues(c)
+			r.ownCounters(c)
 		}
-		lines = lines[max(count, 1):]
+		for _, item := range c.items("map", "is_device_ptr", "has_device_addr", "to", "from") {
+			r.mapped[variableOf(item)] = true
+		}
 	}
-	return false
+	r.accompanyLoops()
 }
 
-var loopEnd = regexp.MustCompile(`^\d*(enddo|continue)`)
+// constructAt gives the one whose directive has an index, or nil.
+func (r *rewriter) constructAt(i int) *construct {
+	if k, found := slices.BinarySearchFunc(r.all, i, func(c *construct, i int) int { return c.first - i }); found {
+		return r.all[k]
+	}
+	return nil
+}
+
+// onlyChild gives the construct that is all of another's block, or else that other.
+func (r *rewriter) onlyChild(c *construct) *construct {
+	if inner := r.constructAt(r.next(c.first)); inner != nil && inner.parent == c && r.isLone(inner) {
+		return inner
+	}
+	return c
+}
+
+// amendment gives the edited text, and what flang needs to be told.
+func (r *rewriter) amendment() Amendment {
+	a := Amendment{Flags: r.flags()}
+	if r.version < simdCountersAreLast && slices.ContainsFunc(r.all, func(c *construct) bool { return strings.HasSuffix(c.name, "simd") }) {
+		a.Version = simdCountersAreLast
+	}
+	// The text has the macros of the user's version.
+	if r.isEdited() || a.Version != 0 {
+		a.Text = r.text()
+	}
+	return a
+}
+
+func (r *rewriter) flags() (flags []string) {
+	if slices.ContainsFunc(r.all, func(c *construct) bool {
+		return c.name == "target" && c.has("private") || c.isTarget() && c.has("firstprivate")
+	}) {
+		flags = append(flags, "-mmlir", "--enable-delayed-privatization-staging")
+	}
+	// A main program's variables are saved, but flang would put a scalar on the stack, where a device can't share it.
+	if r.declaresTargetInMain() {
+		flags = append(flags, "-fsave-main-program")
+	}
+	return flags
+}
+
+var (
+	unitStart = regexp.MustCompile(`(?i)^\s*(module\s+\w+\s*$|submodule\s*\()|^[^=!'"]*\b(subroutine|function)\s+\w`)
+	unitEnd   = regexp.MustCompile(`^end((module|submodule|subroutine|function)\w*)?$`)
+)
+
+// declaresTargetInMain looks for that directive outside all modules and procedures.
+func (p program) declaresTargetInMain() bool {
+	depth := 0
+	return slices.ContainsFunc(p, func(s *statement) bool {
+		if unitEnd.MatchString(s.code) {
+			depth = max(depth-1, 0)
+		} else if s.code != "" && unitStart.MatchString(s.written) {
+			depth++
+		}
+		return depth == 0 && declareTarget.MatchString(s.written)
+	})
+}
+
+// accompanyLoops serves a target's teams that have one distributed loop, and other statements. flang takes a lone construct
+// for the whole of its region, and crashes for want of its trip count. So it gets another, which it would remove if that were empty.
+func (r *rewriter) accompanyLoops() {
+	children := map[*construct][]*construct{}
+	for _, c := range r.all {
+		children[c.parent] = append(children[c.parent], c)
+	}
+	for _, teams := range r.all {
+		inner := children[teams]
+		if !strings.HasSuffix(teams.name, "teams") || teams.target() == nil || len(inner) != 1 || !loopName.MatchString(inner[0].name) {
+			continue
+		}
+		if first := r.program[inner[0].first]; !r.isLone(inner[0]) || len(first.before)+len(r.program[inner[0].last].after) > 0 {
+			first.before = append(first.before, "!$omp parallel num_threads(1)", "!$omp barrier", "!$omp end parallel")
+		}
+	}
+}
 
 // awaitDependences moves a data directive's depend clauses to an empty task, which the thread
 // waits for. The directive is then not deferred, so it ends before any later task starts.
-func awaitDependences(d directive) ([]string, directive) {
-	if !d.has("depend") {
-		return nil, d
+func (r *rewriter) awaitDependences(c *construct) {
+	if !c.has("depend") {
+		return
 	}
-	task := directive{"task", []clause{{"if", ".false."}}}
-	for _, c := range d.clauses {
-		if c.name != "depend" {
+	task := (&directive{name: "task"}).add("if", ".false.")
+	for _, depend := range c.all("depend") {
+		// Other tasks of a set could start once the empty one has ended.
+		if kind, list, _ := strings.Cut(depend.argument, ":"); strings.HasSuffix(kind, "inoutset") {
+			depend.argument = "inout:" + list
+		}
+		task.add(depend.name, depend.argument)
+	}
+	r.surround(c, []string{task.String(), "!$omp end task"}, nil)
+	c.drop("depend", "nowait")
+}
+
+// teamsHaveIf is the first version in which `teams` has that clause.
+const teamsHaveIf = 52
+
+// oneTeamUnless puts the condition of a target's teams into their number, since the launch has only that. It takes 0 for any number.
+func (r *rewriter) oneTeamUnless(c *construct) {
+	if !strings.Contains(c.name, "teams") || c.target() == nil || r.version < teamsHaveIf {
+		return
+	}
+	for _, condition := range c.all("if") {
+		// Without a modifier, the clause of a combined target keeps the region on the host.
+		modifier, expression := condition.list()
+		if modifier != "teams:" && (modifier != "" || c.isTarget()) {
 			continue
 		}
-		// Other tasks of a set could start once the empty one has ended.
-		if kind, list, _ := strings.Cut(c.argument, ":"); strings.HasSuffix(squeezed(kind), "inoutset") {
-			c.argument = "inout:" + list
+		teams := opaqueZero
+		if c.has("num_teams") {
+			teams = "int(" + c.items("num_teams")[0] + ")"
 		}
-		task = task.with(c)
+		c.drop("num_teams").add("num_teams", fmt.Sprintf("merge(%s,1,%s)", teams, expression[0]))
+		if modifier != "" || !strings.Contains(c.name, "parallel") && !strings.Contains(c.name, "simd") {
+			c.dropFunc(func(other clause) bool { return other == condition })
+		}
 	}
-	return []string{task.String(), "!$omp end task"}, d.without("depend", "nowait")
 }
 
-// withoutDefault drops a defaultmap clause that asks for what scalars get anyway.
-func withoutDefault(d directive) directive {
-	return directive{d.name, slices.DeleteFunc(slices.Clone(d.clauses), func(c clause) bool {
-		return c.name == "defaultmap" && squeezed(c.argument) == "firstprivate:scalar"
-	})}
+// dealStatically keeps the chunk size of dist_schedule, which flang drops beside any schedule but a static one.
+// The others may give a chunk to any thread, so dealing them in turn is one of the things that they allow.
+func (r *rewriter) dealStatically(c *construct) {
+	teams := split(c.argument("dist_schedule"), ',')
+	i := slices.IndexFunc(c.clauses, func(c clause) bool { return c.name == "schedule" })
+	if len(teams) < 2 || i < 0 {
+		return
+	}
+	switch _, threads := c.clauses[i].list(); threads[0] {
+	case "dynamic", "guided":
+		c.clauses[i].argument = "static," + append(threads, "1")[1]
+	case "auto":
+		c.drop("schedule")
+	case "runtime":
+		c.clauses[i].argument = "static,offcc_runtime_chunk(int(" + teams[1] + ",8))"
+		r.declare(r.outermost(c), runtimeChunk...)
+	}
 }
 
-// inOneTeam gives a loop with lastprivate to the threads of one team, since flang lacks that clause of `distribute`.
-// The number of teams is ours to choose unless a clause sets it.
-func (r *rewriter) inOneTeam(d directive) directive {
-	before, after, found := strings.Cut(d.name, "teamsdistribute")
-	if !found || !d.has("lastprivate") || d.has("num_teams") || before == "" && d.has("thread_limit") {
-		return d
+// outermost gives the target construct that holds nothing but a construct, or else the construct itself.
+func (r *rewriter) outermost(c *construct) *construct {
+	outer := c
+	for !outer.isTarget() && r.isLone(outer) && (outer.parent.isTarget() || outer.parent.name == "teams") {
+		outer = outer.parent
 	}
-	r.renamed = append(r.renamed, d.name)
-	if !strings.HasPrefix(after, "parallel") {
-		d, after = d.with(clause{"num_threads", "1"}), "paralleldo"+after
+	if outer.isTarget() {
+		return outer
 	}
-	d.name = before + after
-	return d.without("dist_schedule")
+	return c
 }

@@ -7,33 +7,36 @@ import (
 	"strings"
 )
 
-// updateInRuns gives the lines of a `target update` in which each section that may have gaps is
-// copied a contiguous run at a time. flang drops a stride, and takes any section for one run.
-func updateInRuns(d directive) (lines []string) {
-	common := d.without("to", "from", "nowait")
-	rest := common
-	for _, c := range d.clauses {
-		if c.name != "to" && c.name != "from" {
-			continue
-		}
-		parts := split(c.argument, ':')
-		modifiers := strings.Join(append(slices.Clone(parts[:len(parts)-1]), ""), ":")
-		for _, item := range split(parts[len(parts)-1], ',') {
-			motion := func(item string) clause { return clause{c.name, modifiers + item} }
-			if s, found := sectionWithGaps(item); found && !strings.Contains(squeezed(modifiers), "iterator(") {
-				lines = append(lines, s.inRuns(func(run string) string { return common.with(motion(run)).String() })...)
+// updateInRuns has a `target update` copy each section that may have gaps a contiguous
+// run at a time. flang drops a stride, and takes any section for one run.
+func (r *rewriter) updateInRuns(c *construct) {
+	common := c.clone().drop("to", "from", "nowait")
+	rest := common.clone()
+	var lines []string
+	var measures bool
+	for _, motion := range c.all("to", "from") {
+		modifiers, items := motion.list()
+		for _, item := range items {
+			argument := func(part string) string { return modifiers + part }
+			if r.holdsStrings(c, item) {
+				argument, measures = func(part string) string { return modifiers + measured(part) }, true
+			}
+			if s, found := sectionWithGaps(item); found && !strings.Contains(modifiers, "iterator(") {
+				lines = append(lines, s.inRuns(func(run string) string { return common.clone().add(motion.name, argument(run)).String() })...)
 			} else {
-				rest = rest.with(motion(item))
+				rest.add(motion.name, argument(item))
 			}
 		}
 	}
-	if lines == nil {
-		return []string{d.String()}
+	if measures {
+		r.declare(c, sectionStart...)
+	} else if lines == nil {
+		return
 	}
 	if len(rest.clauses) > len(common.clauses) {
 		lines = append(lines, rest.String())
 	}
-	return lines
+	r.program[c.first].replace(lines...)
 }
 
 // A section is array(subscripts)suffix.
@@ -47,6 +50,17 @@ type section struct {
 
 func isStrided(subscript []string) bool { return len(subscript) == 3 && subscript[2] != "1" }
 
+func isWhole(subscript []string) bool { return slices.Equal(subscript, []string{"", ""}) }
+
+// sectionAt reads the subscripts between two parentheses of an item.
+func sectionAt(item string, open, end int) section {
+	s := section{array: item[:open], suffix: item[end+1:], firstLoop: -1}
+	for _, text := range split(item[open+1:end], ',') {
+		s.subscripts = append(s.subscripts, split(text, ':'))
+	}
+	return s
+}
+
 // sectionWithGaps reads an item, and says whether its form allows gaps.
 func sectionWithGaps(item string) (section, bool) {
 	for from := 0; strings.Contains(item[from:], "("); {
@@ -55,14 +69,12 @@ func sectionWithGaps(item string) (section, bool) {
 		if end < 0 {
 			break
 		}
-		s := section{array: item[:open], suffix: item[end+1:], firstLoop: -1}
-		whole := true
-		for i, text := range split(item[open+1:end], ',') {
-			subscript := split(text, ':')
+		s, whole := sectionAt(item, open, end), true
+		for i, subscript := range s.subscripts {
 			if s.firstLoop < 0 && (isStrided(subscript) || len(subscript) > 1 && !whole) {
 				s.firstLoop = i
 			}
-			s.subscripts, whole = append(s.subscripts, subscript), whole && squeezed(text) == ":"
+			whole = whole && isWhole(subscript)
 		}
 		if s.firstLoop >= 0 {
 			return s, true
@@ -97,7 +109,7 @@ func (s section) inRuns(update func(run string) string) []string {
 		body = slices.Concat([]string{loop}, body, []string{"end do"})
 	}
 	body[len(counters)] = update(run.String())
-	body = slices.Concat([]string{"block", "integer(8) :: " + strings.Join(counters, ", ")}, body, []string{"end block"})
+	body = slices.Concat(blockStartLines("integer(8) :: "+strings.Join(counters, ", ")), body, []string{"end block"})
 	if slices.ContainsFunc(s.subscripts, isStrided) {
 		return body
 	}

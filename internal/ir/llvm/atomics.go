@@ -28,3 +28,10 @@ func (v Value) Ordering() Ordering {
 func (b Builder) FenceLike(atomic Value, o Ordering) {
 	b.named("LLVMBuildFenceSyncScope", uintptr(o), uintptr(callInt("LLVMGetAtomicSyncScopeID", uintptr(atomic))))
 }
+
+// CompareAndSwap stores desired at an address if that holds expected. It gives what was there, and whether it stored.
+func (b Builder) CompareAndSwap(address, expected, desired Value, o Ordering) (found, swapped Value) {
+	const allThreads = 0
+	pair := Value(call("LLVMBuildAtomicCmpXchg", b.handle, uintptr(address), uintptr(expected), uintptr(desired), uintptr(o), uintptr(o), allThreads))
+	return b.Field(pair, 0), b.Field(pair, 1)
+}

@@ -156,6 +156,11 @@ func (b Builder) WithLane(vector Value, i int, element Value) Value {
 	return b.named("LLVMBuildInsertElement", uintptr(vector), uintptr(element), uintptr(Int32(int64(i))))
 }
 
+// Field reads one of an aggregate's.
+func (b Builder) Field(aggregate Value, i int) Value {
+	return b.named("LLVMBuildExtractValue", uintptr(aggregate), uintptr(i))
+}
+
 // WithField gives a structure with one field replaced.
 func (b Builder) WithField(aggregate Value, i int, field Value) Value {
 	return b.named("LLVMBuildInsertValue", uintptr(aggregate), uintptr(field), uintptr(i))

@@ -59,7 +59,7 @@ func (r *Runtime) Data(op DataOp, location hostmem.Location, number DeviceNumber
 	c := r.beginConstruct(d, location)
 	switch op {
 	case EnterData:
-		all := c.withRuns(items, true)
+		all := c.withReferences(c.withRuns(items, true))
 		err = c.directive.Enter(all)
 		copy(items, all)
 	case ExitData:
@@ -128,7 +128,7 @@ func (c *construct) run(kernel *core.Kernel, wish *request, items []mapping.Item
 	if err != nil {
 		return err
 	}
-	items = c.withRuns(items, true)
+	items = c.withReferences(c.withRuns(items, true))
 	if err := c.directive.EnterRegion(items); err != nil {
 		return err
 	}

@@ -43,12 +43,15 @@ func New(config core.Config, getenv func(string) string, stderr io.Writer) (*Run
 	if s.policy == offloadDisabled {
 		config.Disabled = errors.New("OMP_TARGET_OFFLOAD is disabled")
 	}
-	config.NewBinder = func(d *core.Device) core.Binder { return globals{mapping.NewTable(d.Unified)} }
+	config.NewBinder = func(d *core.Device) core.Binder { return globals{mapping.NewTable(d.Unified), new(linkedVariables)} }
 	return &Runtime{Core: core.New(config), settings: s, stderr: stderr}, nil
 }
 
 // globals keeps declare target variables in a device's mapping table.
-type globals struct{ table *mapping.Table }
+type globals struct {
+	table  *mapping.Table
+	linked *linkedVariables
+}
 
 func tableOf(d *core.Device) *mapping.Table { return d.Binder.(globals).table }
 
@@ -56,12 +59,18 @@ func (g globals) Bind(q *core.Queue, e *library.Entry, addr backend.DeviceAddr) 
 	added = g.table.AddGlobal(e.Addr, e.Size, addr)
 	if q.Device.Unified && e.IsReference() {
 		err = q.StorePointer(addr, backend.DeviceAddr(e.Addr.Load()))
+	} else if added {
+		g.linked.add(e)
 	}
 	return added, err
 }
 
-func (g globals) Unbind(e *library.Entry) { g.table.RemoveGlobal(e.Addr) }
-func (g globals) LibraryLeaves()          { g.table.ForgetNames() }
+func (g globals) Unbind(e *library.Entry) {
+	g.linked.remove(e)
+	g.table.RemoveGlobal(e.Addr)
+}
+
+func (g globals) LibraryLeaves() { g.table.ForgetNames() }
 
 // logf ignores failure, since there is nowhere else to report it.
 func (r *Runtime) logf(format string, args ...any) {

@@ -1,0 +1,173 @@
+package fortran
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// ProbeFlag makes `flang -fc1` print a text again, with the symbols of each statement before it.
+const ProbeFlag = "-fdebug-unparse-with-symbols"
+
+// A question is about an expression just before a statement, or if it has none, about the statements from there to last.
+type question struct {
+	at, last   int
+	expression string
+}
+
+type answer struct {
+	// typeName is as in REAL(8).
+	typeName string
+	rank     int
+	// symbols are the variables that are named, if they are declared outside.
+	symbols []symbol
+}
+
+// A symbol has flang's words for its attributes, class and type.
+type symbol struct {
+	name  string
+	words []string
+	// isImported says that it comes from a module's file, which does not keep `declare target`.
+	isImported bool
+}
+
+func (s symbol) is(word string) bool { return slices.Contains(s.words, word) }
+
+// symbols are what flang has said of a program. A rewrite that lacks an answer is tried again when it has come.
+type symbols struct {
+	answers map[question]answer
+	open    []question
+}
+
+func newSymbols() *symbols { return &symbols{answers: map[question]answer{}} }
+
+func (k *symbols) ask(q question) (answer, bool) {
+	a, known := k.answers[q]
+	if !known && !slices.Contains(k.open, q) {
+		k.open = append(k.open, q)
+	}
+	return a, known
+}
+
+func (r *rewriter) describe(c *construct, expression string) (answer, bool) {
+	return r.ask(question{at: r.program[c.first].index, expression: expression})
+}
+
+// survey gives the variables of a construct's statements.
+func (r *rewriter) survey(c *construct) (answer, bool) {
+	return r.ask(question{at: r.program[c.first].index, last: r.program[c.last].index})
+}
+
+// valueOf gives that of a positive constant. flang prints no values, but does print a string's length.
+func (r *rewriter) valueOf(c *construct, constant string) (int, bool) {
+	if value, err := strconv.Atoi(constant); err == nil {
+		return value, true
+	}
+	a, known := r.describe(c, "[character("+constant+")::]")
+	return lengthOf(a.typeName), known
+}
+
+var stringType = regexp.MustCompile(`^CHARACTER\((\d+)`)
+
+func lengthOf(typeName string) (length int) {
+	if match := stringType.FindStringSubmatch(typeName); match != nil {
+		length, _ = strconv.Atoi(match[1])
+	}
+	return length
+}
+
+var declareTarget = regexp.MustCompile(`(?i)^!\$omp\s*(end\s*)?declare\s*target`)
+
+// probe gives a Source's text with the open questions in place of its directives.
+func (k *symbols) probe(text []byte) []byte {
+	bare := read(text)
+	for _, s := range bare {
+		s.replaced = s.omp != nil && !declareTarget.MatchString(s.written)
+	}
+	mark := func(name string, n int, expression string) string {
+		return fmt.Sprintf("associate (offcc_%s%d => %s)", name, n, expression)
+	}
+	for n, q := range k.open {
+		if q.expression == "" {
+			bare[q.at].before = append(bare[q.at].before, mark("from", n, "0"), "end associate")
+			bare[q.last].after = append(bare[q.last].after, mark("to", n, "0"), "end associate")
+			continue
+		}
+		bare[q.at].before = append(bare[q.at].before, mark("type", n, q.expression), "block", "intrinsic :: rank, repeat",
+			mark("rank", n, fmt.Sprintf("repeat('x', rank(offcc_type%d))", n)), "end associate", "end block", "end associate")
+	}
+	return bare.text()
+}
+
+var (
+	symbolLine = regexp.MustCompile(`^ *!(?:DEF|REF): (\S+)(.*)`)
+	markName   = regexp.MustCompile(`/offcc_(from|to|type|rank)(\d+)$`)
+)
+
+// learn answers the open questions.
+func (k *symbols) learn(printed []byte) error {
+	// paths has each mention of a symbol, and an empty one for each statement.
+	var paths []string
+	defined, marks := map[string][]string{}, map[string]int{}
+	for line := range strings.Lines(string(printed)) {
+		match := symbolLine.FindStringSubmatch(line)
+		if match == nil {
+			paths = append(paths, "")
+			continue
+		}
+		if match[2] != "" {
+			defined[match[1]] = strings.Fields(match[2])
+		}
+		if mark := markName.FindStringSubmatch(match[1]); mark != nil && match[2] != "" {
+			marks[mark[1]+mark[2]] = len(paths)
+		}
+		paths = append(paths, match[1])
+	}
+	for n, q := range k.open {
+		first, last := "type", "rank"
+		if q.expression == "" {
+			first, last = "from", "to"
+		}
+		from, found := marks[first+strconv.Itoa(n)]
+		to := marks[last+strconv.Itoa(n)]
+		if !found || to < from {
+			return fmt.Errorf("flang does not describe %q", q.expression)
+		}
+		typeAt := func(i int) string { return defined[paths[i]][len(defined[paths[i]])-1] }
+		a := answer{typeName: typeAt(from), rank: lengthOf(typeAt(to))}
+		scope := path.Dir(path.Dir(paths[from])) + "/"
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(paths[from:to]))) {
+			if s, ok := variableAt(name, defined); ok && strings.HasPrefix(scope, path.Dir(name)+"/") {
+				a.symbols = append(a.symbols, s)
+			}
+		}
+		k.answers[q] = a
+	}
+	k.open = nil
+	return nil
+}
+
+// variableAt reads the symbol of a path, if that is a variable.
+func variableAt(at string, defined map[string][]string) (symbol, bool) {
+	s := symbol{name: path.Base(at)}
+	for _, word := range defined[at] {
+		s.words = append(s.words, strings.Trim(word, "(),"))
+	}
+	hasType := len(s.words) > 0 && strings.Contains(s.words[len(s.words)-1], "(")
+	if !hasType || s.is("PARAMETER") || s.is("Function") || s.is("ProcEntity") || s.is("EXTERNAL") {
+		return s, false
+	}
+	for slices.Contains(defined[at], "HostAssoc") {
+		at = path.Join(path.Dir(path.Dir(at)), s.name)
+	}
+	s.isImported = slices.Contains(defined[at], "Use")
+	for module, words := range defined {
+		if slices.Contains(words, "Module") && !slices.Contains(words, "(ModFile)") && slices.Contains(defined[path.Join(module, s.name)], "ObjectEntity") {
+			s.isImported = false
+		}
+	}
+	return s, true
+}
