@@ -18,6 +18,7 @@ var flangNotes = []plan.Note{
 	{Diagnostic: "OpenMP ATOMIC COMPARE", Text: "for a pointer, put each access of it in a `critical` construct"},
 	{Diagnostic: "lastprivate clause in constructs other than", Text: "for a pointer, a common block or `conditional`, write one combined directive with no num_teams, or `target parallel do`"},
 	{Diagnostic: "unsupported defaultmap behaviour", Text: "a module's file does not say which variables are `declare target`: list each of its variables in a firstprivate or map clause"},
+	{Diagnostic: "COPYPRIVATE variable", Text: "if a BLOCK declares it, declare it outside the region instead, and list it in a private clause"},
 	{Diagnostic: "stride cannot be specified", Text: "only `target update` may have a stride: map the whole range"},
 	{Diagnostic: "Unhandled clause", Text: "flang 22 lacks this clause here: leave it out, or write a combined directive as separate ones"},
 	{Diagnostic: "could not retrieve symbol address", Text: "if a `target update` names a common block, list its variables instead"},

@@ -231,10 +231,15 @@ func textLength(variable llvm.Value, rank int) uint64 {
 
 // descriptorOf finds the descriptor that an array's address was read from, or else the one made where the array is declared.
 func descriptorOf(base, fn llvm.Value, rank int) llvm.Value {
+	var read llvm.Value
 	if base.Opcode() == llvm.Load {
 		if from := base.Operand(0); from.IsConstant() && !strings.HasSuffix(from.Name(), ir.ReferenceSuffix) || rankAt(from) == rank {
-			return from
+			read = from
 		}
+	}
+	// An assumed-shape dummy has other lower bounds than the descriptor that it is passed.
+	if read != 0 && ir.Base(read).Kind() != llvm.ArgumentKind {
+		return read
 	}
 	block := fn.Entry()
 	if base.Kind() == llvm.InstructionKind {
@@ -248,7 +253,7 @@ func descriptorOf(base, fn llvm.Value, rank int) llvm.Value {
 			return store.Operand(1)
 		}
 	}
-	return 0
+	return read
 }
 
 // rankAt gives the rank of the descriptor that starts at an address, or 0 if none is known to.

@@ -24,7 +24,7 @@ func (r *rewriter) repairLoop(c *construct) {
 		}
 	}
 	// flang can't read `parallel loop`. In the other cases, no statement can follow the loop in its region.
-	if c.name == "parallelloop" && binding == "parallel" || len(live) > 0 && (c.isTarget() || c.head() != c) {
+	if c.name == "parallelloop" && binding == "parallel" || r.reducesInTeamsLoop(c) || len(live) > 0 && (c.isTarget() || c.head() != c) {
 		c.drop("bind", "lastprivate").add("lastprivate", live...)
 		r.rename(c, strings.TrimSuffix(c.name, "loop")+r.plainName(c, binding))
 		return

@@ -63,14 +63,15 @@ func categoryOf(s symbol, a answer) string {
 }
 
 // separateTargets takes `target` out of the combined constructs that will need a statement inside
-// the region, or a private or firstprivate clause for the region alone and not for each thread.
+// the region, or a private or firstprivate clause for the region alone and not for each thread. Tasks need it too.
 func (r *rewriter) separateTargets() {
 	for _, c := range slices.Backward(r.all) {
 		copiesArrays := slices.ContainsFunc(c.clauses, func(c clause) bool { return copiesByDefault(c) && c.argument != "firstprivate:scalar" })
 		if !c.isTarget() || c.name == "target" {
 			continue
 		}
-		if loop := r.onlyChild(c); !copiesArrays && !c.has("linear") && (!loop.distributesLastValues() || !r.hasPlainLastValues(loop)) {
+		if loop := r.onlyChild(c); !copiesArrays && !c.has("linear") && !r.sharesWithTasks(c) &&
+			(!loop.distributesLastValues() || !r.hasPlainLastValues(loop)) {
 			continue
 		}
 		first, last := r.program[c.first], r.program[c.last]

@@ -29,6 +29,7 @@ func (r *rewriter) rewrite() {
 	for _, c := range r.all {
 		r.simplifyLinear(c)
 		r.repairLoop(c)
+		r.respellReductions(c)
 	}
 	r.separateTargets()
 	for _, c := range r.all {
@@ -51,6 +52,8 @@ func (r *rewriter) rewrite() {
 			r.jumpForCycles(c)
 			r.keepLastValues(c)
 			r.ownCounters(c)
+			r.awaitCopies(c)
+			r.awaitSiblings(c)
 		}
 		for _, item := range c.items("map", "is_device_ptr", "has_device_addr", "to", "from") {
 			r.mapped[variableOf(item)] = true
@@ -81,6 +84,9 @@ func (r *rewriter) amendment() Amendment {
 	if r.version < simdCountersAreLast && slices.ContainsFunc(r.all, func(c *construct) bool { return strings.HasSuffix(c.name, "simd") }) {
 		a.Version = simdCountersAreLast
 	}
+	if r.spareBlocks() && r.version < defaultmapHasDefault {
+		a.Version = defaultmapHasDefault
+	}
 	// The text has the macros of the user's version.
 	if r.isEdited() || a.Version != 0 {
 		a.Text = r.text()
@@ -89,9 +95,7 @@ func (r *rewriter) amendment() Amendment {
 }
 
 func (r *rewriter) flags() (flags []string) {
-	if slices.ContainsFunc(r.all, func(c *construct) bool {
-		return c.name == "target" && c.has("private") || c.isTarget() && c.has("firstprivate")
-	}) {
+	if slices.ContainsFunc(r.all, (*construct).privatises) {
 		flags = append(flags, "-mmlir", "--enable-delayed-privatization-staging")
 	}
 	// A main program's variables are saved, but flang would put a scalar on the stack, where a device can't share it.

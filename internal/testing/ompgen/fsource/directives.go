@@ -23,18 +23,11 @@ func (w *writer) construct(c *program.Construct) {
 	case c.Leaves == program.Taskgroup && c.Respelled:
 		w.block(c.Body)
 		w.line("!$omp taskwait")
-	case c.Leaves.Has(program.Target) && !c.Nowait && (w.choice("launch", 0, 3) == 0 || w.copiesMapped(c)):
+	case c.Leaves.Has(program.Target) && !c.Nowait && w.choice("launch", 0, 3) == 0:
 		w.launch(c)
 	default:
 		w.directive(c)
 	}
-}
-
-// copiesMapped finds a private variable that is mapped elsewhere, which flang refuses within one procedure.
-func (w *writer) copiesMapped(c *program.Construct) bool {
-	return slices.ContainsFunc(c.Clauses, func(cl program.Clause) bool {
-		return (cl.Kind == program.Firstprivate || cl.Kind == program.Private) && w.uses[cl.Var]&mapped != 0
-	})
 }
 
 func (w *writer) directive(c *program.Construct) {

@@ -179,9 +179,20 @@ func operator(op program.Op, elem program.Scalar) string {
 	return operators[op]
 }
 
+var relations = map[program.Op]string{program.Min: ">", program.Max: "<"}
+
 func (w *writer) update(u *program.Update) {
 	place, operand := w.place(u.Place), narrowed(u.Place.Elem(), w.expr(u.Value))
 	order := map[program.Ordering]string{program.SeqCst: " seq_cst"}[u.Atomic]
+	if relation, compares := relations[u.Op]; compares && u.Atomic != program.NotAtomic && w.choice("compare", u.Place.Var.ID, 2) == 0 {
+		id := w.fresh()
+		name := fmt.Sprint("e", id)
+		w.introduce(name, scalars[u.Place.Elem()].name+" :: "+name, w.inBlock(id), 0)
+		w.line("%s = %s", name, operand)
+		w.line("!$omp atomic compare%s", order)
+		w.line("if (%s %s %s) %[1]s = %[3]s", place, relation, name)
+		return
+	}
 	if u.Capture != nil {
 		w.line("!$omp atomic capture%s", order)
 		w.line("%s = %s", w.spell(u.Capture).name, place)

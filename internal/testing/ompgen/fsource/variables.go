@@ -21,7 +21,6 @@ const (
 	// broadcast is for copyprivate, which flang refuses for the variable of a BLOCK.
 	broadcast
 	addressed
-	mapped
 	// outlived is for a task that may outlive its procedure, and so a dummy's descriptor.
 	outlived
 )
@@ -63,12 +62,10 @@ func usesIn(p *program.Program) map[*program.Var]use {
 }
 
 func useBy(clause program.Clause) (how use) {
-	switch {
-	case clause.Kind.Maps():
-		how = mapped
-	case clause.Kind == program.Copyprivate:
+	switch clause.Kind {
+	case program.Copyprivate:
 		how = copied | broadcast
-	case clause.Kind < program.Depend:
+	case program.Private, program.Firstprivate, program.Lastprivate, program.Linear:
 		how = copied
 	}
 	if clause.First != nil {

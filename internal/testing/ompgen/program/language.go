@@ -81,8 +81,6 @@ func (l Language) allows(c *Construct, kind ClauseKind) bool {
 		return false
 	case Reduction:
 		return !c.Leaves.Has(Taskloop)
-	case Lastprivate:
-		return !c.Leaves.Has(Distribute) || c.Leaves.Has(Target) && c.Teams.Value == 0
 	}
 	return true
 }

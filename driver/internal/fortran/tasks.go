@@ -1,0 +1,63 @@
+package fortran
+
+import (
+	"slices"
+	"strings"
+)
+
+// privatises says whether a target construct has private copies of its own, which flang makes only under a flag.
+func (c *construct) privatises() bool {
+	return c.name == "target" && c.has("private") || c.isTarget() && c.has("firstprivate")
+}
+
+// awaitCopies takes nowait from such a construct. flang keeps its copies in one block, however often it is reached, and frees that each time.
+func (r *rewriter) awaitCopies(c *construct) {
+	if !c.privatises() {
+		return
+	}
+	if c.drop("nowait"); r.isNamed(c.last, "end"+c.name) {
+		r.program[c.last].omp.drop("nowait")
+	}
+}
+
+// defaultmapHasDefault is the first version in which that clause may ask for what is done anyway.
+const defaultmapHasDefault = 50
+
+// spareBlocks keeps that flag from applying to a region's other scalars, if it has a BLOCK. flang would try to
+// copy the block's own variables from outside, and crash. It says whether it has changed anything.
+func (r *rewriter) spareBlocks() (changed bool) {
+	if !slices.ContainsFunc(r.all, (*construct).privatises) {
+		return false
+	}
+	for _, c := range r.all {
+		coversScalars := func(c clause) bool {
+			_, category, _ := strings.Cut(c.argument, ":")
+			return c.name == "defaultmap" && (category == "" || category == "all" || category == "scalar")
+		}
+		if c.isTarget() && !slices.ContainsFunc(c.clauses, coversScalars) &&
+			slices.ContainsFunc(r.program[c.first:c.last+1], func(s *statement) bool { return blockStart.MatchString(s.code) }) {
+			c.add("defaultmap", "default:scalar")
+			changed = true
+		}
+	}
+	return changed
+}
+
+// sharesWithTasks finds a combined target whose tasks inherit what its threads share. flang overlooks
+// its `parallel`, and would give each task a copy.
+func (r *rewriter) sharesWithTasks(c *construct) bool {
+	return strings.Contains(c.name, "parallel") && slices.ContainsFunc(r.program[c.first+1:c.last+1], func(s *statement) bool {
+		return s.omp != nil && (s.omp.name == "task" || strings.Contains(s.omp.name, "taskloop")) && !strings.HasPrefix(s.omp.name, "end") && !s.omp.has("default")
+	})
+}
+
+// awaitSiblings serves a task in a target region that depends on a whole variable, whose address flang
+// would take from the host's procedure. The task runs at once, when all earlier ones have ended.
+func (r *rewriter) awaitSiblings(c *construct) {
+	if c.name != "task" || c.target() == nil || c.has("detach") ||
+		!slices.ContainsFunc(c.items("depend"), func(item string) bool { return item == variableOf(item) }) {
+		return
+	}
+	c.drop("depend", "if").add("if", ".false.")
+	r.surround(c, []string{"!$omp taskwait"}, nil)
+}
