@@ -11,7 +11,7 @@ import (
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
-func isCapture(mapType int64) bool { return mapType&mapCapture == mapCapture }
+func isCapture(mapType ir.MapType) bool { return mapType&ir.MapCapture == ir.MapCapture }
 
 // CapturedThis has the runtime translate the `this` that a lambda holds. clang gives the field's address where it means its
 // value. It does the same for a captured *this, which is no pointer; that item stays as it is, and the runtime passes over it.
@@ -26,7 +26,7 @@ var CapturedThis = pass.Pass{Name: "captured-this", When: func(u *pass.Unit) boo
 			if closureField(field).Kind() == llvm.PointerKind && begin.Opcode() == llvm.GEP && slices.Equal(field.Operands(), begin.Operands()) {
 				list.begins[i].SetOperand(0, llvm.Before(list.begins[i]).Load(ir.Ptr(), field))
 				if list.sizes != 0 {
-					setElement(list.sizes, i, objectSize(u.Module, field))
+					ir.SetElement(list.sizes, i, objectSize(u.Module, field))
 				}
 			}
 		}

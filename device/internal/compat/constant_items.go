@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"github.com/offcc/offcc/device/internal/ir"
 	"github.com/offcc/offcc/device/internal/pass"
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
@@ -10,11 +11,11 @@ import (
 var ConstantItems = pass.Pass{Name: "constant-items", Run: func(u *pass.Unit) error {
 	for _, list := range itemLists(u.Module) {
 		for i, t := range list.types {
-			if t&mapFrom == 0 || list.begins[i] == 0 {
+			if t&ir.MapFrom == 0 || list.begins[i] == 0 {
 				continue
 			}
 			if variable := objectOf(list.begins[i].Operand(0)); variable.Kind() == llvm.GlobalKind && variable.IsReadOnly() {
-				setElement(list.flags, i, t&^mapFrom)
+				ir.SetElement(list.flags, i, t&^ir.MapFrom)
 			}
 		}
 	}

@@ -15,17 +15,6 @@ const targetTaskAlloc, taskAlloc = "__kmpc_omp_target_task_alloc", "__kmpc_omp_t
 
 const taskEntryArg = 5
 
-// The flags of a list item that matter here.
-const (
-	mapTo      = 0x1
-	mapFrom    = 0x2
-	mapPrivate = 0x80
-	mapLiteral = 0x100
-	mapAttach  = 0x4000
-	mapCapture = 0x310
-	mapStrided = 1 << 44
-)
-
 // DeferredItems has a `nowait` construct's task keep what the runtime reads later on the construct's behalf.
 //
 // clang gives the task the addresses of the firstprivate variables and of a strided section's
@@ -38,7 +27,7 @@ var DeferredItems = pass.Pass{Name: "copy-deferred-items", Run: func(u *pass.Uni
 	}
 	for _, alloc := range ir.Calls(u.Module, targetTaskAlloc) {
 		const repaired = "offcc.copied"
-		types := mapTypesIn(mapTypesOf(ir.Strip(alloc.Args()[taskEntryArg]), map[llvm.Value]bool{}))
+		types := ir.MapTypes(mapTypesOf(ir.Strip(alloc.Args()[taskEntryArg]), map[llvm.Value]bool{}))
 		if alloc.HasTag(repaired) || !slices.ContainsFunc(types, isCopied) {
 			r.makeRoom(alloc)
 			continue
@@ -55,8 +44,8 @@ var DeferredItems = pass.Pass{Name: "copy-deferred-items", Run: func(u *pass.Uni
 	return nil
 }}
 
-func isCopied(mapType int64) bool {
-	return mapType&mapStrided != 0 || mapType&(mapPrivate|mapLiteral) == mapPrivate && mapType&(mapTo|mapAttach) != 0
+func isCopied(mapType ir.MapType) bool {
+	return mapType&ir.MapStrided != 0 || mapType&(ir.MapPrivate|ir.MapLiteral) == ir.MapPrivate && mapType&(ir.MapTo|ir.MapAttach) != 0
 }
 
 func isPrivateField(address llvm.Value) bool {
@@ -104,7 +93,7 @@ func growTask(alloc, bytes llvm.Value) llvm.Value {
 	return b.GEP(llvm.Int(8), end, padding)
 }
 
-func (a itemArrays) copyItems(alloc llvm.Value, types []int64) {
+func (a itemArrays) copyItems(alloc llvm.Value, types []ir.MapType) {
 	word, m := llvm.Int(64), alloc.Function().Module()
 	slot := func(b llvm.Builder, array llvm.Value, i int) llvm.Value {
 		return b.GEP(word, array, llvm.Int64(int64(i)))
@@ -114,19 +103,19 @@ func (a itemArrays) copyItems(alloc llvm.Value, types []int64) {
 			continue
 		}
 		b, array := llvm.Before(alloc), a.begins
-		if t&mapAttach != 0 {
+		if t&ir.MapAttach != 0 {
 			// What is private is the pointer.
 			array = a.bases
 		}
 		from, size := b.Load(ir.Ptr(), slot(b, array, i)), b.Load(word, slot(b, a.sizes, i))
-		if t&mapStrided != 0 {
+		if t&ir.MapStrided != 0 {
 			const dimensionBytes = 24
 			size = b.Binary(llvm.Mul, size, llvm.Int64(dimensionBytes))
 		}
 		to := growTask(alloc, size)
 		b = llvm.Before(to.Next())
 		ir.CallNamed(b, m, "llvm.memcpy.p0.p0.i64", llvm.Void(), to, from, size, llvm.Null(llvm.Int(1)))
-		if t&(mapAttach|mapStrided) == 0 {
+		if t&(ir.MapAttach|ir.MapStrided) == 0 {
 			b.Store(to, slot(b, a.bases, i))
 			// A lambda's references are items too. One may lie in the variable, or refer to it.
 			for k, other := range types {

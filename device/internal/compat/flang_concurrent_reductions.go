@@ -17,47 +17,30 @@ var FlangConcurrentReductions = pass.Pass{Name: "flang-concurrent-reductions", R
 	if !ir.IsFromFlang(m) {
 		return nil
 	}
-	const byValue, byReference = mapParam | mapLiteral | mapImplicit, mapParam | mapImplicit | mapTo | mapFrom
+	const byValue, byReference = ir.MapParam | ir.MapLiteral | ir.MapImplicit, ir.MapParam | ir.MapImplicit | ir.MapTo | ir.MapFrom
+	lines := map[string]int64{}
 	for _, r := range ir.Regions(m) {
-		kernel := m.Function(r.Kernel())
-		if kernel == 0 || len(ir.CallsOf(kernel)) == 0 {
+		lines[r.Kernel()] = r.Line
+	}
+	for _, list := range launchLists(m) {
+		kernel := list.kernel()
+		if kernel == 0 || len(ir.CallsOf(kernel)) == 0 || !startsWithBounds(list.types, list.names, lines[kernel.Name()]) {
 			continue
 		}
-		fallback := ir.CallsOf(kernel)[0]
-		for _, launch := range ir.Calls(m, "__tgt_target_kernel") {
-			const regionArg, recordArg = 4, 5
-			if launch.Operand(regionArg).Name() != "."+r.Kernel()+".region_id" {
+		fallback, param := ir.CallsOf(kernel)[0], slices.IndexFunc(kernel.Params(), ir.IsPointer)-1
+		for i, t := range list.types {
+			if t&ir.MapParam == 0 {
 				continue
 			}
-			record := ir.Base(launch.Operand(recordArg))
-			stores := storesInto(m, record)
-			field := func(offset int64) llvm.Value {
-				if store := stores[element{record, offset}]; store != 0 {
-					return ir.Base(store.Operand(0))
-				}
-				return llvm.Null(ir.Ptr())
-			}
-			bases, begins, flags, names := field(8), field(16), field(32), field(40)
-			if !isMapTypes(flags) || !startsWithBounds(mapTypesIn(flags), names, r.Line) {
+			if param++; t != byValue || !isReduced(kernel, kernel.Params()[param]) {
 				continue
 			}
-			types, param := mapTypesIn(flags), slices.IndexFunc(kernel.Params(), ir.IsPointer)-1
-			for i, t := range types {
-				if t&mapParam == 0 {
-					continue
-				}
-				if param++; t != byValue || !isReduced(kernel, kernel.Params()[param]) {
-					continue
-				}
-				for _, array := range []llvm.Value{bases, begins} {
-					store := firstStores(m, array, len(types))[i]
-					if store == 0 {
-						return pass.Errorf(launch, "has a DO CONCURRENT whose REDUCE variable can't be found\nnote: write it as an OpenMP loop")
-					}
-					store.SetOperand(0, fallback.Operand(param))
-				}
-				setElement(flags, i, byReference)
+			if list.bases == nil || list.bases[i] == 0 || list.begins[i] == 0 {
+				return pass.Errorf(list.launch, "has a DO CONCURRENT whose REDUCE variable can't be found\nnote: write it as an OpenMP loop")
 			}
+			list.bases[i].SetOperand(0, fallback.Operand(param))
+			list.begins[i].SetOperand(0, fallback.Operand(param))
+			ir.SetElement(list.flags, i, byReference)
 		}
 	}
 	return nil
@@ -65,14 +48,14 @@ var FlangConcurrentReductions = pass.Pass{Name: "flang-concurrent-reductions", R
 
 // startsWithBounds knows a DO CONCURRENT by its first three items, which are its own bounds and step, and so have its line.
 // The implicit items of a directive have the place of the statement before.
-func startsWithBounds(types []int64, names llvm.Value, line int64) bool {
+func startsWithBounds(types []ir.MapType, names llvm.Value, line int64) bool {
 	const bounds = 3
-	if len(types) < bounds || names.Kind() != llvm.GlobalKind {
+	if len(types) < bounds || names == 0 {
 		return false
 	}
 	for i, t := range types[:bounds] {
 		name := names.Initializer().Element(i)
-		if t != mapParam|mapLiteral|mapImplicit || !isUnnamed(name) {
+		if t != ir.MapParam|ir.MapLiteral|ir.MapImplicit || !isUnnamed(name) {
 			return false
 		}
 		if text, _ := name.Initializer().Bytes(); !strings.Contains(text, fmt.Sprintf(";unknown;%d;", line)) {

@@ -13,14 +13,14 @@ var FlangDescribedItems = pass.Pass{Name: "flang-described-items", Run: func(u *
 		return nil
 	}
 	for _, global := range u.Module.Globals() {
-		if !isMapTypes(global) {
+		if !ir.IsMapTypes(global) {
 			continue
 		}
 		// The data follows the pointer to it, and has the same parent.
-		types := mapTypesIn(global)
+		types := ir.MapTypes(global)
 		for i := 1; i < len(types); i++ {
-			if parent := types[i] >> mapParentShift; parent != 0 && parent == types[i-1]>>mapParentShift {
-				setElement(global, i, types[i]|mapDescribed)
+			if parent := types[i].Parent(); parent >= 0 && parent == types[i-1].Parent() {
+				ir.SetElement(global, i, types[i]|ir.MapDescribed)
 			}
 		}
 	}
@@ -34,17 +34,17 @@ func markLoneData(m llvm.Module) {
 	descriptors := map[llvm.Value]llvm.Value{}
 	for _, call := range ir.Calls(m, enterData, "__tgt_target_data_end_mapper", UpdateEntry+"_mapper") {
 		flags, bases := ir.Base(call.Operand(enterFlagsArg)), ir.Base(call.Operand(enterBasesArg))
-		if !isMapTypes(flags) || bases.Opcode() != llvm.Alloca || !call.Operand(mappersArg).IsConstant() {
+		if !ir.IsMapTypes(flags) || bases.Opcode() != llvm.Alloca || !call.Operand(mappersArg).IsConstant() {
 			continue
 		}
-		types := mapTypesIn(flags)
+		types := ir.MapTypes(flags)
 		for i, store := range firstStores(m, bases, len(types)) {
-			if store == 0 || store.Operand(0).Opcode() != llvm.Load || types[i]>>mapParentShift != 0 || types[i]&(mapAttached|mapReturned) != 0 {
+			if store == 0 || store.Operand(0).Opcode() != llvm.Load || types[i].Parent() >= 0 || types[i]&(ir.MapPointerAndObject|ir.MapReturned) != 0 {
 				continue
 			}
 			if from, offset, exact := ir.Locate(m, store.Operand(0).Operand(0)); exact && offset == 0 && from.Opcode() == llvm.Alloca && rankOf(from.AllocatedType()) > 0 {
 				descriptors[store] = from
-				setElement(flags, i, types[i]|mapDescribed)
+				ir.SetElement(flags, i, types[i]|ir.MapDescribed)
 			}
 		}
 	}

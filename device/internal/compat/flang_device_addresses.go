@@ -29,11 +29,11 @@ var FlangDeviceAddresses = pass.Pass{Name: "flang-device-addresses", Run: func(u
 	}
 	for _, call := range ir.Calls(m, enterData) {
 		flags, bases := ir.Base(call.Operand(enterFlagsArg)), ir.Base(call.Operand(enterBasesArg))
-		if !isMapTypes(flags) || bases.Opcode() != llvm.Alloca {
+		if !ir.IsMapTypes(flags) || bases.Opcode() != llvm.Alloca {
 			continue
 		}
-		types := mapTypesIn(flags)
-		if !slices.ContainsFunc(types, func(t int64) bool { return t&mapReturned != 0 }) {
+		types := ir.MapTypes(flags)
+		if !slices.ContainsFunc(types, func(t ir.MapType) bool { return t&ir.MapReturned != 0 }) {
 			continue
 		}
 		enterAlways(m, call)
@@ -74,14 +74,14 @@ func enterAlways(m llvm.Module, call llvm.Value) {
 }
 
 // hasDescriptor says whether an item's address is that of a descriptor. flang lists the pointer in one only if it did not make it itself.
-func hasDescriptor(m llvm.Module, host llvm.Value, types []int64, bases []llvm.Value) bool {
+func hasDescriptor(m llvm.Module, host llvm.Value, types []ir.MapType, bases []llvm.Value) bool {
 	if host.Opcode() == llvm.Alloca && isDescriptor(host.AllocatedType()) {
 		return true
 	}
 	object, offset, _ := ir.Locate(m, host)
 	for i, t := range types {
 		// The data is a descriptor's fourth member. That of a derived type's first component has another place.
-		isData := t&mapAttached != 0 && int64(i)-t>>mapParentShift == 3
+		isData := t&ir.MapPointerAndObject != 0 && i-t.Parent() == 4
 		if other, at, _ := ir.Locate(m, bases[i].Operand(0)); isData && other == object && at == offset {
 			return true
 		}
@@ -126,7 +126,7 @@ func deviceAddress(enter, holder, before llvm.Value) llvm.Value {
 			return array
 		}
 		bases := list(params[2])
-		body.Call(enter.Callee(), params[0], params[1], llvm.Int32(1), bases, list(params[2]), list(llvm.Int64(0)), list(llvm.Int64(mapReturned)), null, null)
+		body.Call(enter.Callee(), params[0], params[1], llvm.Int32(1), bases, list(params[2]), list(llvm.Int64(0)), list(ir.MapReturned.Constant()), null, null)
 		body.ReturnValue(body.Load(ir.Ptr(), bases))
 	}
 	b := llvm.Before(before)

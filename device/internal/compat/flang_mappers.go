@@ -39,10 +39,11 @@ func isNeedlessMapper(fn llvm.Value) bool {
 		return false
 	}
 	// Each component's flags are added to its parent's place in the list. Only flang's own mappers have implicit ones.
-	const whole = mapImplicit | mapTo | mapFrom
+	const whole = ir.MapImplicit | ir.MapTo | ir.MapFrom
 	components := 0
 	for _, sum := range ir.Select(fn, llvm.Add) {
-		if flags, _ := sum.Operand(0).Int(); sum.Operand(1).Opcode() == llvm.Shl && flags&^mapParam != 0 {
+		number, _ := sum.Operand(0).Int()
+		if flags := ir.MapType(number); sum.Operand(1).Opcode() == llvm.Shl && flags&^ir.MapParam != 0 {
 			if components++; flags&whole != whole {
 				return false
 			}

@@ -15,21 +15,12 @@ import (
 // already, and would look for allocatable components in the host's memory. The runtime gives a marked item
 // a fresh copy, components included. Such items have neither a name nor the implicit flag.
 var FlangPrivates = pass.Pass{Name: "flang-target-privates", Run: func(u *pass.Unit) error {
-	m := u.Module
-	if !ir.IsFromFlang(m) {
+	if !ir.IsFromFlang(u.Module) {
 		return nil
 	}
-	const regionArg, recordArg, flagsField, namesField = 4, 5, 32, 40
-	for _, call := range ir.Calls(m, "__tgt_target_kernel", "__tgt_target_kernel_nowait") {
-		kernel := m.Function(strings.TrimSuffix(strings.TrimPrefix(call.Operand(regionArg).Name(), "."), ".region_id"))
-		if kernel == 0 || len(privateCopies(kernel)) == 0 {
-			continue
-		}
-		record := ir.Base(call.Operand(recordArg))
-		stores := storesInto(m, record)
-		flags, names := stores[element{record, flagsField}], stores[element{record, namesField}]
-		if flags != 0 && names != 0 && isMapTypes(flags.Operand(0)) && names.Operand(0).Kind() == llvm.GlobalKind {
-			markPrivates(kernel, flags.Operand(0), names.Operand(0))
+	for _, list := range launchLists(u.Module) {
+		if kernel := list.kernel(); kernel != 0 && list.names != 0 && len(privateCopies(kernel)) > 0 {
+			markPrivates(kernel, list.flags, list.names)
 		}
 	}
 	return nil
@@ -37,35 +28,37 @@ var FlangPrivates = pass.Pass{Name: "flang-target-privates", Run: func(u *pass.U
 
 func markPrivates(kernel, flags, namesGlobal llvm.Value) {
 	// The other parameters are values that the host has worked out, such as a loop's bounds.
-	types, params := mapTypesIn(flags), slices.DeleteFunc(kernel.Params(), func(v llvm.Value) bool { return !ir.IsPointer(v) })
+	types, params := ir.MapTypes(flags), slices.DeleteFunc(kernel.Params(), func(v llvm.Value) bool { return !ir.IsPointer(v) })
 	names := make([]llvm.Value, len(types))
 	for i := range names {
 		names[i] = namesGlobal.Initializer().Element(i)
 	}
 	for head, t := range types {
-		if t&mapParam == 0 || len(params) == 0 {
+		if t&ir.MapParam == 0 || len(params) == 0 {
 			continue
 		}
 		param, group := params[0], []int{head}
 		params = params[1:]
 		// The split tells a scalar's value from the address in has_device_addr by this flag.
-		if t&mapLiteral != 0 && t&mapTo != 0 {
-			setElement(flags, head, t|mapImplicit)
+		if t&ir.MapLiteral != 0 && t&ir.MapTo != 0 {
+			ir.SetElement(flags, head, t|ir.MapImplicit)
 		}
 		for i, member := range types {
-			if member>>mapParentShift == int64(head)+1 {
+			if member.Parent() == head {
 				group = append(group, i)
 			}
 		}
-		if slices.ContainsFunc(group, func(i int) bool { return types[i]&(mapImplicit|mapLiteral|mapSnapshot) != 0 || !isUnnamed(names[i]) }) {
+		if slices.ContainsFunc(group, func(i int) bool {
+			return types[i]&(ir.MapImplicit|ir.MapLiteral|ir.MapSnapshot) != 0 || !isUnnamed(names[i])
+		}) {
 			continue
 		}
 		for _, i := range group {
-			setElement(flags, i, types[i]|mapSnapshot)
+			ir.SetElement(flags, i, types[i]|ir.MapSnapshot)
 		}
 		if description := typeDescription(param); len(group) == 1 && description != 0 {
 			names[head] = description
-			setElement(flags, head, t|mapSnapshot|mapTyped)
+			ir.SetElement(flags, head, t|ir.MapSnapshot|ir.MapTyped)
 		}
 	}
 	namesGlobal.SetInitializer(llvm.ConstArray(ir.Ptr(), names...))

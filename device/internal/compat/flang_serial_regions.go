@@ -20,9 +20,7 @@ var FlangSerialRegions = pass.Pass{Name: "flang-serial-regions", Run: func(u *pa
 		}) {
 			continue
 		}
-		b := llvm.Before(ir.If(llvm.Before(call).Compare(llvm.Equal, condition, llvm.Null(condition.Type())), call))
-		thread := ir.CallNamed(b, m, "__kmpc_global_thread_num", llvm.Int(32), call.Operand(0))
-		ir.CallNamed(b, m, "__kmpc_push_num_threads", llvm.Void(), call.Operand(0), thread, llvm.Int32(1))
+		ir.OneThreadUnless(condition, call)
 		call.SetOperand(conditionArg, llvm.ConstInt(condition.Type(), 1))
 	}
 	return nil

@@ -12,41 +12,77 @@ import (
 type itemList struct {
 	// flags is the global that has types.
 	flags llvm.Value
-	types []int64
+	types []ir.MapType
 	// sizes is the global that has the sizes which are constant, or 0.
 	sizes llvm.Value
 	// bases and begins have the store of each item's address, or 0.
 	bases, begins []llvm.Value
+	// launch is the call that starts a kernel, and names the global that has its items' names. Either may be 0.
+	launch, names llvm.Value
 }
 
-// itemLists leaves out the constructs whose arrays it can't find.
-func itemLists(m llvm.Module) (lists []itemList) {
-	add := func(flags, bases, begins, sizes llvm.Value) {
-		if bases, begins = ir.Base(bases), ir.Base(begins); isMapTypes(flags) && bases.Opcode() == llvm.Alloca && begins.Opcode() == llvm.Alloca {
-			types := mapTypesIn(flags)
-			lists = append(lists, itemList{flags, types, constantSizes(ir.Base(sizes)), firstStores(m, bases, len(types)), firstStores(m, begins, len(types))})
-		}
+// kernel gives the host's function for the region that is launched, or 0.
+func (list itemList) kernel() llvm.Value {
+	const regionArg = 4
+	if list.launch == 0 {
+		return 0
 	}
-	const baseArg, beginArg, sizeArg, flagsArg = 3, 4, 5, 6
-	for _, call := range ir.Calls(m, "__tgt_target_data_begin_mapper", "__tgt_target_data_end_mapper") {
-		add(ir.Base(call.Operand(flagsArg)), call.Operand(baseArg), call.Operand(beginArg), call.Operand(sizeArg))
+	return list.launch.Function().Module().Function(strings.TrimSuffix(strings.TrimPrefix(list.launch.Operand(regionArg).Name(), "."), ".region_id"))
+}
+
+// newItemList fails unless the addresses are in arrays of the function's own.
+func newItemList(m llvm.Module, flags, bases, begins, sizes llvm.Value) (itemList, bool) {
+	list := itemList{flags: flags, types: ir.MapTypes(flags), sizes: constantSizes(ir.Base(sizes))}
+	if bases, begins = ir.Base(bases), ir.Base(begins); bases.Opcode() != llvm.Alloca || begins.Opcode() != llvm.Alloca {
+		return list, false
 	}
+	list.bases, list.begins = firstStores(m, bases, len(list.types)), firstStores(m, begins, len(list.types))
+	return list, true
+}
+
+// launchLists gives the list of each launch. One that is deferred has no bases or begins, since its task holds a copy of those.
+func launchLists(m llvm.Module) (lists []itemList) {
 	// These are offsets in the record of a launch's arguments.
-	const baseField, beginField, sizeField, flagsField = 8, 16, 24, 32
-	for _, call := range ir.Calls(m, "__tgt_target_kernel") {
-		record := ir.Base(call.Args()[len(call.Args())-1])
+	const recordArg, baseField, beginField, sizeField, flagsField, namesField = 5, 8, 16, 24, 32, 40
+	for _, call := range ir.Calls(m, "__tgt_target_kernel", "__tgt_target_kernel_nowait") {
+		record := ir.Base(call.Operand(recordArg))
 		if record.Opcode() != llvm.Alloca {
 			continue
 		}
 		stores := storesInto(m, record)
 		field := func(offset int64) llvm.Value {
 			if store := stores[element{record, offset}]; store != 0 {
-				return store.Operand(0)
+				return ir.Base(store.Operand(0))
 			}
 			return llvm.Null(ir.Ptr())
 		}
-		add(ir.Base(field(flagsField)), field(baseField), field(beginField), field(sizeField))
+		if !ir.IsMapTypes(field(flagsField)) {
+			continue
+		}
+		list, _ := newItemList(m, field(flagsField), field(baseField), field(beginField), field(sizeField))
+		if list.launch = call; field(namesField).Kind() == llvm.GlobalKind {
+			list.names = field(namesField)
+		}
+		lists = append(lists, list)
 	}
+	return lists
+}
+
+// itemLists leaves out the constructs whose arrays it can't find.
+func itemLists(m llvm.Module) (lists []itemList) {
+	add := func(flags, bases, begins, sizes llvm.Value) {
+		if !ir.IsMapTypes(flags) {
+			return
+		}
+		if list, ok := newItemList(m, flags, bases, begins, sizes); ok {
+			lists = append(lists, list)
+		}
+	}
+	const baseArg, beginArg, sizeArg, flagsArg = 3, 4, 5, 6
+	for _, call := range ir.Calls(m, "__tgt_target_data_begin_mapper", "__tgt_target_data_end_mapper") {
+		add(ir.Base(call.Operand(flagsArg)), call.Operand(baseArg), call.Operand(beginArg), call.Operand(sizeArg))
+	}
+	lists = append(lists, slices.DeleteFunc(launchLists(m), func(list itemList) bool { return list.bases == nil })...)
 	for _, alloc := range ir.Calls(m, targetTaskAlloc, taskAlloc) {
 		if flags := mapTypesOf(ir.Strip(alloc.Args()[taskEntryArg]), map[llvm.Value]bool{}); flags != 0 {
 			if arrays, ok := findItemArrays(alloc, flags.ValueType().Len()); ok {
@@ -72,16 +108,6 @@ func constantSizes(array llvm.Value) llvm.Value {
 	return 0
 }
 
-// setElement changes one number of a list's flags or sizes.
-func setElement(global llvm.Value, i int, number int64) {
-	elements := make([]llvm.Value, global.ValueType().Len())
-	for k := range elements {
-		elements[k] = global.Initializer().Element(k)
-	}
-	elements[i] = llvm.Int64(number)
-	global.SetInitializer(llvm.ConstArray(llvm.Int(64), elements...))
-}
-
 // firstStores gives the store with which clang fills each element of an array of addresses. Repairs may add others.
 func firstStores(m llvm.Module, array llvm.Value, count int) []llvm.Value {
 	stores := make([]llvm.Value, count)
@@ -95,22 +121,6 @@ func firstStores(m llvm.Module, array llvm.Value, count int) []llvm.Value {
 	return stores
 }
 
-func isMapTypes(v llvm.Value) bool {
-	return v.Kind() == llvm.GlobalKind && strings.HasPrefix(v.Name(), ".offload_maptypes") && !v.IsDeclaration()
-}
-
-// mapTypesIn gives nil for 0.
-func mapTypesIn(flags llvm.Value) []int64 {
-	if flags == 0 {
-		return nil
-	}
-	types := make([]int64, flags.ValueType().Len())
-	for i := range types {
-		types[i], _ = flags.Initializer().Element(i).Int()
-	}
-	return types
-}
-
 // mapTypesOf finds the flags of the items that a task's function, or the body that it calls, gives to the runtime. It gives 0 for none.
 func mapTypesOf(fn llvm.Value, seen map[llvm.Value]bool) llvm.Value {
 	if fn.Kind() != llvm.FunctionKind || seen[fn] || !strings.Contains(fn.Name(), ".omp_") || strings.HasPrefix(fn.Name(), ir.RegionPrefix) {
@@ -122,7 +132,7 @@ func mapTypesOf(fn llvm.Value, seen map[llvm.Value]bool) llvm.Value {
 			if flags := mapTypesOf(operand, seen); flags != 0 {
 				return flags
 			}
-			if flags := ir.Base(operand); isMapTypes(flags) {
+			if flags := ir.Base(operand); ir.IsMapTypes(flags) {
 				return flags
 			}
 		}
@@ -131,8 +141,8 @@ func mapTypesOf(fn llvm.Value, seen map[llvm.Value]bool) llvm.Value {
 }
 
 // usesMapTypes says whether the flags of any construct pass a test, which most modules' fail.
-func usesMapTypes(m llvm.Module, test func(int64) bool) bool {
+func usesMapTypes(m llvm.Module, test func(ir.MapType) bool) bool {
 	return slices.ContainsFunc(m.Globals(), func(global llvm.Value) bool {
-		return isMapTypes(global) && slices.ContainsFunc(mapTypesIn(global), test)
+		return ir.IsMapTypes(global) && slices.ContainsFunc(ir.MapTypes(global), test)
 	})
 }

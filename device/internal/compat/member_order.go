@@ -28,9 +28,7 @@ var MemberOrder = pass.Pass{Name: "sort-members", When: func(u *pass.Unit) bool 
 	return nil
 }}
 
-func isAddedMember(flags int64) bool { return flags&mapImplicit != 0 && flags>>memberShift != 0 }
-
-const memberShift = 48
+func isAddedMember(flags ir.MapType) bool { return flags&ir.MapImplicit != 0 && flags.Parent() >= 0 }
 
 // A memberAddress is an item's, with the instructions that work out nothing else.
 type memberAddress struct {

@@ -13,13 +13,13 @@ import (
 // as in map(s.data[0:n]). The structure is then in no clause, so OpenMP maps it implicitly. clang maps only the
 // pointers, and of those not the ones in an inner structure: the region reads any other member from outside the mapping.
 var PointerHolders = pass.Pass{Name: "map-pointer-holders", When: func(u *pass.Unit) bool {
-	return usesMapTypes(u.Module, func(flags int64) bool { return flags&mapAttach != 0 })
+	return usesMapTypes(u.Module, func(flags ir.MapType) bool { return flags&ir.MapAttach != 0 })
 }, Run: func(u *pass.Unit) error {
 	for _, list := range itemLists(u.Module) {
 		fallback := fallbackOf(u.Module, list)
 		params := 0
 		for i, t := range list.types {
-			if t&mapParam == 0 {
+			if t&ir.MapParam == 0 {
 				continue
 			}
 			if params++; fallback != 0 && list.isPartOfHolder(i) && params <= len(fallback.Params()) {
@@ -45,22 +45,22 @@ func fallbackOf(m llvm.Module, list itemList) llvm.Value {
 
 // isPartOfHolder says whether an item spans members that clang has chosen, of an object with a pointer to attach.
 func (list itemList) isPartOfHolder(head int) bool {
-	if list.types[head]&(mapLiteral|mapPrivate) != 0 || list.bases[head] == 0 || list.begins[head] == 0 {
+	if list.types[head]&(ir.MapLiteral|ir.MapPrivate) != 0 || list.bases[head] == 0 || list.begins[head] == 0 {
 		return false
 	}
 	base := list.bases[head].Operand(0)
 	// An empty section only translates a pointer.
-	if list.types[head]&(mapImplicit|mapTo|mapFrom) == mapImplicit && list.begins[head].Operand(0) == base {
+	if list.types[head]&(ir.MapImplicit|ir.MapTo|ir.MapFrom) == ir.MapImplicit && list.begins[head].Operand(0) == base {
 		return false
 	}
-	chosen, attaches := list.types[head]&mapImplicit != 0, false
-	for i := head + 1; i < len(list.types) && list.types[i]&mapParam == 0; i++ {
+	chosen, attaches := list.types[head]&ir.MapImplicit != 0, false
+	for i := head + 1; i < len(list.types) && list.types[i]&ir.MapParam == 0; i++ {
 		switch t := list.types[i]; {
-		case t>>memberShift == int64(head+1) && t&mapImplicit == 0:
+		case t.Parent() == head && t&ir.MapImplicit == 0:
 			return false
-		case t>>memberShift == int64(head+1):
+		case t.Parent() == head:
 			chosen = true
-		case t&mapAttach != 0 && list.bases[i] != 0:
+		case t&ir.MapAttach != 0 && list.bases[i] != 0:
 			attaches = attaches || objectOf(list.bases[i].Operand(0)) == objectOf(base)
 		}
 	}
@@ -70,16 +70,16 @@ func (list itemList) isPartOfHolder(head int) bool {
 // widen makes an item the whole object that a parameter of the fallback stands for.
 func (list itemList) widen(m llvm.Module, head int, param llvm.Value) {
 	base, begin := list.bases[head].Operand(0), list.begins[head]
-	size, flags := declaredSize(param), int64(mapImplicit|mapTo)
+	size, flags := declaredSize(param), ir.MapImplicit|ir.MapTo
 	if size == 0 {
 		// It is `this`, whose members clang lists if the region names them.
 		for _, v := range ir.Reach([]llvm.Value{base}, func(v llvm.Value) []llvm.Value { return sourcesOfThis(m, v) }) {
 			size = max(size, declaredSize(v))
 		}
-		flags |= list.types[head] & mapFrom
+		flags |= list.types[head] & ir.MapFrom
 	} else if mayWrite(param, map[llvm.Value]bool{}) {
 		// A constant can't be copied back, and the IR does not say what is one.
-		flags |= mapFrom
+		flags |= ir.MapFrom
 	}
 	store := begin.Next().Next()
 	varies := store.Opcode() == llvm.Store && store.Operand(0).Type() == llvm.Int(64)
@@ -89,9 +89,9 @@ func (list itemList) widen(m llvm.Module, head int, param llvm.Value) {
 	if begin.SetOperand(0, base); varies {
 		store.SetOperand(0, llvm.Int64(size))
 	} else {
-		setElement(list.sizes, head, size)
+		ir.SetElement(list.sizes, head, size)
 	}
-	setElement(list.flags, head, list.types[head]&^mapFrom|flags)
+	ir.SetElement(list.flags, head, list.types[head]&^ir.MapFrom|flags)
 }
 
 // mayWrite is false only if unoptimised code does nothing but read through an address.

@@ -9,11 +9,8 @@ import (
 )
 
 // These are flags of a launch's items, as the runtime's mapping.Type has them.
-const (
-	kernelParam = 0x20
-	// placeShift is where an item that is no argument to clang has its parameter's number, from 1.
-	placeShift = 24
-)
+// placeShift is where an item that is no argument to clang has its parameter's number, from 1.
+const placeShift = 24
 
 // linkedCaptures are the `link` variables that a region's clauses name. clang gives the kernel a parameter for each, and the launch no argument.
 type linkedCaptures struct {
@@ -32,14 +29,14 @@ func findLinked(fallback llvm.Value) *linkedCaptures {
 		return nil
 	}
 	stores := storesOfGlobals(fallback)
-	i := slices.IndexFunc(stores, func(store llvm.Value) bool { return strings.HasPrefix(store.Operand(0).Name(), ".offload_maptypes") })
+	i := slices.IndexFunc(stores, func(store llvm.Value) bool { return ir.IsMapTypes(store.Operand(0)) })
 	if i < 0 {
 		return nil
 	}
 	l := &linkedCaptures{fallback: fallback, flags: stores[i].Operand(0)}
-	types, missing := l.types(), len(fallback.Params())
+	types, missing := ir.MapTypes(l.flags), len(fallback.Params())
 	for _, t := range types {
-		if t&kernelParam != 0 {
+		if t&ir.MapParam != 0 {
 			missing--
 		}
 	}
@@ -96,17 +93,9 @@ func storesOfGlobals(fallback llvm.Value) (stores []llvm.Value) {
 	return stores
 }
 
-func (l *linkedCaptures) types() []int64 {
-	types := make([]int64, l.flags.ValueType().Len())
-	for i := range types {
-		types[i], _ = l.flags.Initializer().Element(i).Int()
-	}
-	return types
-}
-
 // repair has the launch pass each variable's address, and the region use the variable itself where it took a copy.
 func (l *linkedCaptures) repair(kernel llvm.Value, levels int, guessing bool) {
-	types, params := l.types(), kernel.Params()
+	types, params := ir.MapTypes(l.flags), kernel.Params()
 	if len(params) < len(l.bases) {
 		return
 	}
@@ -114,7 +103,7 @@ func (l *linkedCaptures) repair(kernel llvm.Value, levels int, guessing bool) {
 		if base == 0 {
 			continue
 		}
-		types[itemOf(base)] |= int64(i+1) << placeShift
+		types[itemOf(base)] |= ir.MapType(i+1) << placeShift
 		global := kernel.Module().Global(base.Operand(0).Name())
 		if kernel == l.fallback {
 			global = global.Initializer()
@@ -126,7 +115,7 @@ func (l *linkedCaptures) repair(kernel llvm.Value, levels int, guessing bool) {
 	if kernel == l.fallback {
 		elements := make([]llvm.Value, len(types))
 		for i, t := range types {
-			elements[i] = llvm.Int64(t)
+			elements[i] = t.Constant()
 		}
 		l.flags.SetInitializer(llvm.ConstArray(llvm.Int(64), elements...))
 	}

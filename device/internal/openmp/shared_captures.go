@@ -277,7 +277,7 @@ const (
 
 // passingsOf describes a region's parameters, or is nil if the host never launches the region.
 func passingsOf(kernel llvm.Value) []passing {
-	const isParam, private, literal, implicit = 0x20, 0x80, 0x100, 0x200
+	const private, literal, implicit = ir.MapPrivate, ir.MapLiteral, ir.MapImplicit
 	id := kernel.Module().Global("." + kernel.Name() + ".region_id")
 	if id == 0 {
 		return nil
@@ -288,9 +288,9 @@ func passingsOf(kernel llvm.Value) []passing {
 		}
 		types, sizes := storedBefore(launch, ".offload_maptypes"), storedBefore(launch, ".offload_sizes")
 		var named []passing
-		for i := 0; types != 0 && i < types.Type().Len(); i++ {
-			if flags, _ := types.Element(i).Int(); flags&isParam != 0 && len(named) < len(kernel.Params()) {
-				isDevicePointer := ir.IsPointer(kernel.Params()[len(named)]) && sizes != 0 && sizes.Element(i).IsInt(pointerBytes)
+		for i, flags := range ir.MapTypes(types) {
+			if flags&ir.MapParam != 0 && len(named) < len(kernel.Params()) {
+				isDevicePointer := ir.IsPointer(kernel.Params()[len(named)]) && sizes != 0 && sizes.Initializer().Element(i).IsInt(pointerBytes)
 				kind := otherwise
 				switch flags &= private | literal | implicit; {
 				case flags == private|implicit:
@@ -308,14 +308,14 @@ func passingsOf(kernel llvm.Value) []passing {
 	return nil
 }
 
-// storedBefore gives the content of the constant array that a launch's arguments point to, or 0.
+// storedBefore gives the constant array that a launch's arguments point to, or 0.
 func storedBefore(launch llvm.Value, prefix string) llvm.Value {
 	for inst := launch.Previous(); inst != 0; inst = inst.Previous() {
 		if inst.Opcode() != llvm.Store {
 			continue
 		}
 		if array := ir.Base(inst.Operand(0)); array.Kind() == llvm.GlobalKind && ir.HasPrefix(array.Name(), prefix) {
-			return array.Initializer()
+			return array
 		}
 	}
 	return 0

@@ -133,8 +133,7 @@ func typesOf(values []llvm.Value) (types []llvm.Type) {
 // forkAlways replaces an `if` clause by a request for one thread.
 func forkAlways(f *fork) {
 	m, location := f.outlined.Module(), f.call.Operand(0)
-	b := llvm.Before(ir.If(llvm.Before(f.call).Compare(llvm.Equal, f.condition, llvm.Int32(0)), f.call))
-	ir.CallNamed(b, m, "__kmpc_push_num_threads", llvm.Void(), location, threadNumber(b, m, location), llvm.Int32(1))
+	ir.OneThreadUnless(f.condition, f.call)
 	start := m.Declare("__kmpc_fork_call", llvm.VariadicSignature(llvm.Void(), ir.Ptr(), llvm.Int(32), ir.Ptr()))
 	llvm.Before(f.call).Call(start, append([]llvm.Value{location, llvm.Int32(int64(len(f.args()))), f.outlined}, f.args()...)...)
 	f.call.Delete()

@@ -75,12 +75,12 @@ func holdScalars(region llvm.Value, mapped int, launches []llvm.Value) (locals [
 	if err != nil {
 		return nil, err
 	}
-	if types = slices.DeleteFunc(types, func(flags int64) bool { return flags&mapParam == 0 }); len(types) != mapped {
+	if types = slices.DeleteFunc(types, func(flags ir.MapType) bool { return flags&ir.MapParam == 0 }); len(types) != mapped {
 		return nil, pass.Errorf(launches[0], "passes %d variables to a target region that takes %d", len(types), mapped)
 	}
 	for i, flags := range types {
 		// The literal of a has_device_addr clause is an address already.
-		if param := region.Params()[i]; flags&(mapLiteral|mapImplicit) == mapLiteral|mapImplicit && param.IsUsed() {
+		if param := region.Params()[i]; flags&(ir.MapLiteral|ir.MapImplicit) == ir.MapLiteral|ir.MapImplicit && param.IsUsed() {
 			local := ir.NewAlloca(region, llvm.Int(64), wordBytes)
 			param.ReplaceWith(local)
 			b := llvm.Before(ir.AfterAllocas(region))

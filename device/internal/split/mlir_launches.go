@@ -8,9 +8,6 @@ import (
 	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
-// The flags of a map type that make an item a kernel's parameter, and pass it by value.
-const mapParam, mapLiteral, mapImplicit = 0x20, 0x100, 0x200
-
 // A launch's last argument starts with a version and a count of items. Then each word points to an array that describes the items.
 const (
 	wordBytes   = 8
@@ -29,7 +26,7 @@ func launchesOf(e entry) []llvm.Value {
 func launchRecord(launch llvm.Value) llvm.Value { return launch.Args()[len(launch.Args())-1] }
 
 // mapTypes gives the flags of each item of a launch.
-func mapTypes(launch llvm.Value) ([]int64, error) {
+func mapTypes(launch llvm.Value) ([]ir.MapType, error) {
 	var stored []llvm.Value
 	for _, use := range ir.AddressUses(launchRecord(launch)) {
 		if use.User.Opcode() != llvm.Store {
@@ -45,11 +42,7 @@ func mapTypes(launch llvm.Value) ([]int64, error) {
 	case len(stored) != 1 || stored[0].Kind() != llvm.GlobalKind || stored[0].IsDeclaration() || stored[0].ValueType().Kind() != llvm.ArrayKind:
 		return nil, pass.Errorf(launch, "starts a target region whose map types are not constants")
 	}
-	types := make([]int64, stored[0].ValueType().Len())
-	for i := range types {
-		types[i], _ = stored[0].Initializer().Element(i).Int()
-	}
-	return types, nil
+	return ir.MapTypes(stored[0]), nil
 }
 
 // hostValues counts the integers that a region's host function takes first: loop bounds and the
@@ -128,7 +121,7 @@ func appendLiterals(launch llvm.Value, values []llvm.Value) error {
 			case field == sizesWord:
 				item = llvm.Int64(wordBytes)
 			case field == typesWord:
-				item = llvm.Int64(mapParam | mapLiteral | mapImplicit)
+				item = (ir.MapParam | ir.MapLiteral | ir.MapImplicit).Constant()
 			case field > typesWord:
 				item = llvm.Int64(0)
 			}
