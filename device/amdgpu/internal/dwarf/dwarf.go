@@ -35,6 +35,10 @@ var linesOnly = pass.Pass{
 			for _, r := range l.Records() {
 				r.Deleted = true
 			}
+			// The back end crashes on a variable that an optimised function retains, in a unit of lines.
+			for function := range l.Nodes("DISubprogram") {
+				function.Set("retainedNodes", "")
+			}
 			for unit := range l.Nodes("DICompileUnit") {
 				if unit.Get("emissionKind") == "FullDebug" {
 					unit.Set("emissionKind", "LineTablesOnly")
