@@ -30,8 +30,9 @@ var WriteReductions = pass.Pass{Name: "write-reductions", When: pass.OnGPU, Run:
 	if err := findSelfPointers(u, all); err != nil {
 		return err
 	}
+	findUnjoined(u.Module, all)
 	for _, r := range all {
-		if r.movable {
+		if r.movable && !r.unjoined {
 			r.shuffle()
 		} else if err := r.takeTurns(); err != nil {
 			return err
@@ -50,6 +51,8 @@ type reduction struct {
 	copies []llvm.Value
 	// movable says that the copies have fixed sizes, and are as good at one address as at another.
 	movable bool
+	// unjoined says that its threads must not wait for each other.
+	unjoined bool
 }
 
 // ReductionParts gives a reduction's list and its combiner, or 0 for what it can't find. The split

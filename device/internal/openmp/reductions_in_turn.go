@@ -30,6 +30,8 @@ func (r *reduction) takeTurns() error {
 	llvm.Before(branch).Jump(done)
 	branch.Delete()
 	switch at := r.call.Block().Terminator(); {
+	case r.unjoined:
+		up.underLock(at)
 	case !r.acrossTeams:
 		up.byEachThread(at)
 	case r.canOutliveTeam(up):
@@ -60,7 +62,7 @@ func (up update) byEachThread(at llvm.Value) {
 	up.runIf(isMine, ir.CallNamed(b, m, "__kmpc_barrier", llvm.Void(), llvm.Null(ir.Ptr()), llvm.Int32(0)))
 }
 
-// underLock is for copies that the program's own allocator placed. Teams add them as they finish.
+// underLock adds the copies as they are finished. It is for unjoined threads, and for teams' copies that the program's own allocator placed.
 func (up update) underLock(at llvm.Value) {
 	m, b := at.Function().Module(), llvm.Before(at)
 	args := ReductionLock(m)

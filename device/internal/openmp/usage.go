@@ -118,6 +118,7 @@ var openMPUsages = map[usage][]string{
 		// Calls of these are written after the last trace.
 		guardClear, guardPublish, guardReceive,
 		"__offcc_kernel_start", "__offcc_parallel", "__offcc_take_block", "__offcc_release_blocks", "__offcc_lock_address", "__offcc_unlock_address",
+		"__offcc_device_table",
 	},
 	ownRule: {RegionReduce, TeamsReduce, "__kmpc_for_static_loop", "__kmpc_distribute_static_loop", "__kmpc_distribute_for_static_loop"},
 	onlyReads: {

@@ -60,7 +60,7 @@ enum { schedule_static = 1, default_allocator = 1 };
 // A worksharing loop that hands out its chunks one at a time.
 struct dispatch {
   uint64_t lower, trips, chunk, next;
-  uint32_t kind, turn;
+  uint32_t kind, started;
 };
 
 // A task, implicit or explicit. Frames live on their thread's stack.

@@ -1,4 +1,5 @@
 // Loops whose chunks are fetched one at a time: dynamic, guided, runtime and ordered.
+#include "lock.h"
 #include "schedule.h"
 
 enum { deal_in_turn, deal_on_demand, deal_shrinking, deal_in_order, from_queue = 4 };
@@ -37,7 +38,9 @@ INLINE void start_dispatch(context ctx, uint32_t schedule, uint64_t lower, uint6
     kind = deal_in_order;
   else if (count > 1 && (schedule == threads_dynamic || schedule == threads_guided))
     kind = schedule == threads_dynamic ? deal_on_demand : deal_shrinking;
-  frame->loop = (struct dispatch){lower, trips, size, kind == deal_in_turn ? id : 0, kind};
+  frame->loop = (struct dispatch){lower, trips, size, kind == deal_in_turn || kind == deal_in_order ? id : 0, kind};
+  if (kind == deal_in_order)
+    frame->queued += trips;
   if (kind != deal_on_demand && kind != deal_shrinking)
     return;
 
@@ -63,7 +66,8 @@ INLINE uint64_t chunk_after(struct dispatch *loop, uint64_t taken, uint32_t coun
   return share > loop->chunk ? share : loop->chunk;
 }
 
-// The loop starts at loop->next in the queue. A thread must take nothing beyond its end.
+// The loop starts at loop->next in the queue. A thread must take nothing beyond its end. One that
+// comes while an ordered loop still holds the head back leaves this loop to the threads that follow it.
 INLINE uint64_t queued_chunk(struct dispatch *loop, uint32_t count, uint64_t *size) {
   uint64_t head = __scoped_atomic_load_n(&dealt.queue, TEAM_ATOMIC);
   for (;;) {
@@ -76,37 +80,47 @@ INLINE uint64_t queued_chunk(struct dispatch *loop, uint32_t count, uint64_t *si
   }
 }
 
-enum { loop_done, loop_chunk, loop_wait };
-
-// Gives the start of a static schedule's chunk number loop->next, as __kmpc_for_static_init would.
-INLINE uint64_t numbered_chunk(struct dispatch *loop, uint32_t count, uint64_t *size) {
+// Gives the start of a static schedule's chunk, as __kmpc_for_static_init would.
+INLINE uint64_t numbered_chunk(struct dispatch *loop, uint64_t number, uint32_t count, uint64_t *size) {
+  *size = loop->chunk;
   if (loop->chunk)
-    return loop->next * loop->chunk;
+    return number * loop->chunk;
   uint64_t even = loop->trips / count, extra = loop->trips % count;
-  *size = even + (loop->next < extra);
-  return loop->next < count ? BLOCK_START(loop->next, even, extra) : loop->trips;
+  *size = even + (number < extra);
+  return number < count ? BLOCK_START(number, even, extra) : loop->trips;
+}
+
+// An ordered loop's iterations are the last that have joined the queue, whose head passes each chunk once that is finished.
+// This waits for those before the thread's own chunk, and gives the end of that in the queue.
+INLINE uint64_t await_turn(struct frame *frame, uint32_t count) {
+  struct dispatch *loop = &frame->loop;
+  uint64_t size, begin = frame->queued - loop->trips + numbered_chunk(loop, loop->next - count, count, &size);
+  for (;; back_off()) {
+    hw_yield();
+    if (__scoped_atomic_load_n(&dealt.queue, TEAM_ATOMIC) == begin)
+      break;
+  }
+  hw_fence();
+  return frame->queued - begin < size ? frame->queued : begin + size;
 }
 
 // Gives the next chunk as [*begin, *end), counted from the loop's start.
-INLINE int next_chunk(context ctx, uint64_t *begin, uint64_t *end) {
+INLINE bool next_chunk(context ctx, uint64_t *begin, uint64_t *end) {
   struct dispatch *loop = &current_frame()->loop;
   uint32_t count = team_size(ctx);
   uint64_t size = loop->chunk;
-  int result = loop_chunk;
   switch (loop->kind) {
-  case deal_in_turn:
-    *begin = numbered_chunk(loop, count, &size);
-    loop->next += count;
-    break;
   case deal_in_order:
-    // A thread can't spin for its turn in lockstep with the thread it waits for.
-    // All take each step together, and all but one get an empty chunk.
-    team_barrier(ctx);
-    *begin = numbered_chunk(loop, count, &size);
-    loop->next++;
-    if (loop->turn != thread_num(ctx))
-      result = loop_wait;
-    loop->turn = loop->turn + 1 == count ? 0 : loop->turn + 1;
+    if (loop->started) {
+      // The wait ends with a fence, which also publishes what the chunk has written.
+      __scoped_atomic_store_n(&dealt.queue, await_turn(current_frame(), count), TEAM_ATOMIC);
+      hw_rejoin();
+    }
+    loop->started = 1;
+    [[fallthrough]];
+  case deal_in_turn:
+    *begin = numbered_chunk(loop, loop->next, count, &size);
+    loop->next += count;
     break;
   case deal_shrinking:
     size = chunk_after(loop, __scoped_atomic_load_n(&dealt.counters[current_frame()->counter], TEAM_ATOMIC), count);
@@ -118,9 +132,9 @@ INLINE int next_chunk(context ctx, uint64_t *begin, uint64_t *end) {
     *begin = queued_chunk(loop, count, &size);
   }
   if (*begin >= loop->trips)
-    return loop_done;
+    return false;
   *end = loop->trips - *begin < size ? loop->trips : *begin + size;
-  return result;
+  return true;
 }
 
 #define DISPATCH_LOOPS(suffix, T, U)                                                               \
@@ -133,18 +147,14 @@ INLINE int next_chunk(context ctx, uint64_t *begin, uint64_t *end) {
   WITH_FRAME(int32_t, __kmpc_dispatch_next##suffix, location loc, int32_t gtid, int32_t *last,     \
              T *lower, T *upper, T *stride) {                                                      \
     uint64_t begin, end;                                                                           \
-    int got = next_chunk(ctx, &begin, &end);                                                       \
+    if (!next_chunk(ctx, &begin, &end))                                                            \
+      return 0;                                                                                    \
     struct dispatch *loop = &current_frame()->loop;                                                \
     *stride = 1;                                                                                   \
-    if (got == loop_chunk) {                                                                       \
-      *lower = loop->lower + begin;                                                                \
-      *upper = loop->lower + end - 1;                                                              \
-      *last = end == loop->trips;                                                                  \
-    } else if (got == loop_wait) {                                                                 \
-      *lower = 1;                                                                                  \
-      *upper = 0;                                                                                  \
-    }                                                                                              \
-    return got != loop_done;                                                                       \
+    *lower = loop->lower + begin;                                                                  \
+    *upper = loop->lower + end - 1;                                                                \
+    *last = end == loop->trips;                                                                    \
+    return 1;                                                                                      \
   }                                                                                                \
                                                                                                    \
   ANYWHERE void __kmpc_dispatch_fini##suffix(location loc, int32_t gtid) {}
@@ -156,6 +166,10 @@ DISPATCH_LOOPS(_8u, uint64_t, uint64_t)
 
 ANYWHERE void __kmpc_dispatch_deinit(location loc, int32_t gtid) {}
 
-// Ordered loops run one chunk at a time, so their ordered blocks need no more.
-ANYWHERE void __kmpc_ordered(location loc, int32_t gtid) {}
+// The thread keeps the turn until it asks for its next chunk.
+WITH_FRAME(void, __kmpc_ordered, location loc, int32_t gtid) {
+  if (current_frame()->loop.kind == deal_in_order)
+    await_turn(current_frame(), team_size(ctx));
+}
+
 ANYWHERE void __kmpc_end_ordered(location loc, int32_t gtid) {}
