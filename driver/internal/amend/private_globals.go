@@ -23,12 +23,15 @@ func PrivateGlobals(text []byte, cxx bool) ([]byte, error) {
 	if !slices.ContainsFunc(constructs, func(c *construct) bool { return slices.ContainsFunc(c.directives, directive.declaresTarget) }) {
 		return text, nil
 	}
-	p := privatiser{list: list, constructs: constructs, cxx: cxx, standIns: map[*construct][]standIn{}}
+	p := privatiser{list: list, constructs: constructs, cxx: cxx, standIns: map[*construct][]standIn{}, local: map[int]bool{}}
 	visible, blocks, next := scopes{{names: map[string]storage{}}}, 0, 0
-	for i := 0; next < len(constructs); i++ {
-		visible = visible.enter(list, i, blocks > 0)
-		if c := constructs[next]; c.start == i {
-			next++
+	for i, end := 0, -1; next < len(constructs) || i <= end; i++ {
+		if visible = visible.enter(list, i, blocks > 0); i <= end && visible[1:].find(list[i:i+1]) != 0 {
+			p.local[i] = true
+		}
+		if next < len(constructs) && constructs[next].start == i {
+			c := constructs[next]
+			next, end = next+1, max(end, c.end)
 			for _, d := range c.directives {
 				blocks += d.followDeclareTarget(visible)
 			}
@@ -37,7 +40,7 @@ func PrivateGlobals(text []byte, cxx bool) ([]byte, error) {
 			}
 		}
 	}
-	return apply(text, p.edits()), nil
+	return apply(text, append(p.edits(), p.otherSpellings()...)), nil
 }
 
 // DeclaresTarget says whether a `#pragma omp` line is a declare target directive.
@@ -89,6 +92,8 @@ type privatiser struct {
 	constructs []*construct
 	cxx        bool
 	standIns   map[*construct][]standIn
+	// local has the tokens in constructs that name a variable of a block or a class.
+	local map[int]bool
 }
 
 // plan chooses the stand-ins that a construct needs.
@@ -127,7 +132,7 @@ func (p *privatiser) losesCopy(c *construct, name tokens, inRegion bool) bool {
 
 func (p *privatiser) isCovered(c *construct, name tokens) bool {
 	return c.within(func(outer *construct) bool {
-		return slices.ContainsFunc(p.standIns[outer], func(s standIn) bool { return s.global.String() == name.String() })
+		return slices.ContainsFunc(p.standIns[outer], func(s standIn) bool { return seemSame(s.global, name) })
 	})
 }
 
@@ -172,8 +177,8 @@ func (p *privatiser) edits() (edits []edit) {
 		}
 		spelt := ""
 		for _, s := range p.standIns[c] {
-			spelt += c.first.marker() + s.declaration(p.cxx)
-			edits = append(append(edits, edit{p.list[c.end].end(), p.list[c.end].end(), "}"}), s.renamings(p.list[c.body:c.end+1])...)
+			spelt += c.first.marker() + s.declaration(p.cxx) + p.checkSpellings(c, s)
+			edits = append(append(edits, edit{p.list[c.end].end(), p.list[c.end].end(), "}"}), s.renamings(p.list[c.body:c.end+1], spelledAlike)...)
 		}
 		for _, d := range c.directives {
 			for _, s := range p.standIns[c] {
@@ -210,7 +215,7 @@ func (s standIn) declaration(cxx bool) string {
 
 // adapt changes the clauses of the construct before which the stand-in is declared.
 func (s standIn) adapt(d directive, c *construct, list tokens) directive {
-	isGlobal := func(item tokens) bool { return item.variable() == s.global.String() }
+	isGlobal := func(item tokens) bool { return seemSame(tokenise([]byte(item.variable())), s.global) }
 	var clauses []clause
 	for _, part := range d.clauses {
 		modifiers, items := part.list()
@@ -229,7 +234,8 @@ func (s standIn) adapt(d directive, c *construct, list tokens) directive {
 		}
 	}
 	isCounter := slices.ContainsFunc(c.counters(list), isGlobal)
-	if d.isRegion() && !isCounter && !c.lists(s.global, "map", "private", "firstprivate", "reduction", "in_reduction", "is_device_ptr", "has_device_addr") {
+	isListed := slices.ContainsFunc(c.listed("map", "private", "firstprivate", "reduction", "in_reduction", "is_device_ptr", "has_device_addr"), isGlobal)
+	if d.isRegion() && !isCounter && !isListed {
 		clauses = append(clauses, clause{"map", tokenise([]byte("tofrom : " + s.name()))})
 	}
 	d.clauses = clauses
@@ -258,28 +264,14 @@ func (d directive) renamed(active []standIn, adapted bool) directive {
 
 func (s standIn) rename(list tokens) tokens {
 	text := []byte(list.String())
-	return tokenise(apply(text, s.renamings(tokenise(text))))
+	return tokenise(apply(text, s.renamings(tokenise(text), seemSame)))
 }
 
-// renamings put the stand-in wherever the tokens name the global.
-func (s standIn) renamings(list tokens) (edits []edit) {
-	spelling := make([]string, len(s.global))
-	for i, t := range s.global {
-		spelling[i] = t.text
-	}
-	for i := 0; i < len(list); i++ {
-		switch {
-		case list.is(i, "[", "[") && (list.is(i+2, "omp") || list.is(i+2, "using", "omp")):
-			i = list.closer(i)
-		case list.is(i, "[", "]") && holdsLambda(list, i, i):
-			// A lambda that captures nothing can name only the global.
-			for i < len(list) && !list.is(i, "{") {
-				i++
-			}
-			i = list.closer(i)
-		case list.is(i-1, ".") || list.is(i-2, "-", ">") || list.is(i-1, "::") || list.is(i-1, "struct") || list.is(i-1, "union") || list.is(i-1, "enum"):
-		case list.is(i, spelling...) && (s.global[0].isWord() || i == 0 || !list[i-1].isWord()):
-			edits = append(edits, edit{list[i].start, list[i+len(spelling)-1].end(), s.name()})
+// renamings put the stand-in wherever the tokens have a name that is the same as the global's.
+func (s standIn) renamings(list tokens, same func(a, b tokens) bool) (edits []edit) {
+	for first, last := range list.namesEnding(s.global.last()) {
+		if same(list[first:last+1], s.global) {
+			edits = append(edits, edit{list[first].start, list[last].end(), s.name()})
 		}
 	}
 	return edits
