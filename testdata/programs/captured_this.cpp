@@ -90,6 +90,56 @@ struct Wide {
   }
 };
 
+// Its lambdas and its regions have different parts of one object for their `this`.
+struct First { long a = 1; };
+struct Second {
+  long b = 20, c = 300;
+  auto reader() { return [this] { return b + c++; }; }
+  template <class F> long run(F f) {
+    long r;
+#pragma omp target map(from : r)
+    r = f() + b;
+    return r;
+  }
+};
+struct Both : First, Second {
+  long d = 4000;
+  long before() {
+    long r;
+    auto l = reader();
+#pragma omp target map(from : r)
+    r = l() + a;
+    return r + c;
+  }
+  long after() {
+    long r;
+    auto l = reader();
+#pragma omp target map(from : r)
+    r = l() + d;
+    return r + c;
+  }
+  long around() {
+    long r;
+    auto l = reader();
+#pragma omp target map(from : r)
+    r = l() + a + d;
+    return r + c;
+  }
+  long whole() { return run([this] { return a + d;
+  }); }
+  long part() {
+    long r;
+    auto l = [this] { return d; };
+#pragma omp target data map(to : d)
+    {
+      d = 0;
+#pragma omp target map(from : r)
+      r = l() + d;
+    }
+    return r;
+  }
+};
+
 struct Empty {
   int run(long n) {
     return evaluate([*this, n] { return n; });
@@ -104,6 +154,7 @@ int main() {
   Pair().beside_members();
   Wide().unnamed();
   Wide().partly_present();
+  printf("bases %ld %ld %ld %ld %ld\n", Both().before(), Both().after(), Both().around(), Both().whole(), Both().part());
   int sum = 0;
 #pragma omp target data map(table)
 #pragma omp target defaultmap(tofrom : scalar) map(always, tofrom : table)

@@ -26,7 +26,7 @@ var CapturedThis = pass.Pass{Name: "captured-this", When: func(u *pass.Unit) boo
 			if closureField(field).Kind() == llvm.PointerKind && begin.Opcode() == llvm.GEP && slices.Equal(field.Operands(), begin.Operands()) {
 				list.begins[i].SetOperand(0, llvm.Before(list.begins[i]).Load(ir.Ptr(), field))
 				if list.sizes != 0 {
-					ir.SetElement(list.sizes, i, objectSize(u.Module, field))
+					list.sizeCapture(u.Module, i, objectSize(u.Module, storedInField(u.Module, field)...))
 				}
 			}
 		}
@@ -34,9 +34,23 @@ var CapturedThis = pass.Pass{Name: "captured-this", When: func(u *pass.Unit) boo
 	return nil
 }}
 
-// objectSize gives the size of what a closure's `this` points to, which the member function that it comes from declares. It gives 0 if none does.
-func objectSize(m llvm.Module, field llvm.Value) int64 {
-	for _, v := range ir.Reach(storedInField(m, field), func(v llvm.Value) []llvm.Value { return sourcesOfThis(m, v) }) {
+// sizeCapture gives a lambda's item the size of its object, or that of the region's own if the lambda's may be a part of that.
+func (list itemList) sizeCapture(m llvm.Module, item int, size int64) {
+	for head, param := range list.parameters(m) {
+		if chosen, _ := list.chosenMembers(head); chosen && declaredSize(param) == 0 {
+			if own := objectSize(m, list.bases[head].Operand(0)); own > size {
+				ir.SetElement(list.flags, head, list.types[head]|ir.MapOwnObject)
+				ir.SetElement(list.flags, item, list.types[item]|ir.MapOwnObject)
+				size = own
+			}
+		}
+	}
+	ir.SetElement(list.sizes, item, size)
+}
+
+// objectSize gives the size of what a `this` points to, which the member function that it comes from declares. It gives 0 if none does.
+func objectSize(m llvm.Module, this ...llvm.Value) int64 {
+	for _, v := range ir.Reach(this, func(v llvm.Value) []llvm.Value { return sourcesOfThis(m, v) }) {
 		if size := declaredSize(v); size > 0 {
 			return size
 		}

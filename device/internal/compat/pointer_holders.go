@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -16,19 +17,34 @@ var PointerHolders = pass.Pass{Name: "map-pointer-holders", When: func(u *pass.U
 	return usesMapTypes(u.Module, func(flags ir.MapType) bool { return flags&ir.MapAttach != 0 })
 }, Run: func(u *pass.Unit) error {
 	for _, list := range itemLists(u.Module) {
-		fallback := fallbackOf(u.Module, list)
-		params := 0
-		for i, t := range list.types {
-			if t&ir.MapParam == 0 {
-				continue
-			}
-			if params++; fallback != 0 && list.isPartOfHolder(i) && params <= len(fallback.Params()) {
-				list.widen(u.Module, i, fallback.Params()[params-1])
+		for head, param := range list.parameters(u.Module) {
+			if chosen, attaches := list.chosenMembers(head); chosen && attaches {
+				list.widen(u.Module, head, param)
 			}
 		}
 	}
 	return nil
 }}
+
+// parameters gives the items that a region's fallback takes, each with its parameter.
+func (list itemList) parameters(m llvm.Module) iter.Seq2[int, llvm.Value] {
+	return func(yield func(int, llvm.Value) bool) {
+		fallback := fallbackOf(m, list)
+		if fallback == 0 {
+			return
+		}
+		params := fallback.Params()
+		for i, t := range list.types {
+			if t&ir.MapParam == 0 {
+				continue
+			}
+			if len(params) == 0 || !yield(i, params[0]) {
+				return
+			}
+			params = params[1:]
+		}
+	}
+}
 
 // fallbackOf gives the host's version of the region that a list is for, or 0.
 func fallbackOf(m llvm.Module, list itemList) llvm.Value {
@@ -43,28 +59,28 @@ func fallbackOf(m llvm.Module, list itemList) llvm.Value {
 	return 0
 }
 
-// isPartOfHolder says whether an item spans members that clang has chosen, of an object with a pointer to attach.
-func (list itemList) isPartOfHolder(head int) bool {
+// chosenMembers says whether an item spans members that clang has chosen, and whether their object has a pointer to attach.
+func (list itemList) chosenMembers(head int) (chosen, attaches bool) {
 	if list.types[head]&(ir.MapLiteral|ir.MapPrivate) != 0 || list.bases[head] == 0 || list.begins[head] == 0 {
-		return false
+		return false, false
 	}
 	base := list.bases[head].Operand(0)
 	// An empty section only translates a pointer.
 	if list.types[head]&(ir.MapImplicit|ir.MapTo|ir.MapFrom) == ir.MapImplicit && list.begins[head].Operand(0) == base {
-		return false
+		return false, false
 	}
-	chosen, attaches := list.types[head]&ir.MapImplicit != 0, false
+	chosen = list.types[head]&ir.MapImplicit != 0
 	for i := head + 1; i < len(list.types) && list.types[i]&ir.MapParam == 0; i++ {
 		switch t := list.types[i]; {
 		case t.Parent() == head && t&ir.MapImplicit == 0:
-			return false
+			return false, false
 		case t.Parent() == head:
 			chosen = true
 		case t&ir.MapAttach != 0 && list.bases[i] != 0:
 			attaches = attaches || objectOf(list.bases[i].Operand(0)) == objectOf(base)
 		}
 	}
-	return chosen && attaches
+	return chosen, attaches
 }
 
 // widen makes an item the whole object that a parameter of the fallback stands for.
@@ -73,17 +89,19 @@ func (list itemList) widen(m llvm.Module, head int, param llvm.Value) {
 	size, flags := declaredSize(param), ir.MapImplicit|ir.MapTo
 	if size == 0 {
 		// It is `this`, whose members clang lists if the region names them.
-		for _, v := range ir.Reach([]llvm.Value{base}, func(v llvm.Value) []llvm.Value { return sourcesOfThis(m, v) }) {
-			size = max(size, declaredSize(v))
+		size = objectSize(m, base)
+		for i, t := range list.types {
+			if i == head || t.Parent() == head {
+				flags |= t & ir.MapFrom
+			}
 		}
-		flags |= list.types[head] & ir.MapFrom
 	} else if mayWrite(param, map[llvm.Value]bool{}) {
 		// A constant can't be copied back, and the IR does not say what is one.
 		flags |= ir.MapFrom
 	}
 	store := begin.Next().Next()
 	varies := store.Opcode() == llvm.Store && store.Operand(0).Type() == llvm.Int(64)
-	if size == 0 || !varies && (list.sizes == 0 || list.sizes.Initializer().Element(head).IsInt(size)) {
+	if size == 0 || !varies && (list.sizes == 0 || list.sizes.Initializer().Element(head).IsInt(size) && list.types[head]&(ir.MapTo|ir.MapFrom) != 0) {
 		return
 	}
 	if begin.SetOperand(0, base); varies {

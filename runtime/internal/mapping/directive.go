@@ -163,6 +163,9 @@ func (d *Directive) planEnter(items []Item, region bool) error {
 
 // referent translates what a lambda refers to. Of an object, the region may map only some later members.
 func (d *Directive) referent(capture *Item, items []Item, found []*entry) backend.DeviceAddr {
+	if own := ownObject(capture, items); own >= 0 && found[own] != nil {
+		return found[own].translate(capture.Begin)
+	}
 	for i := range items {
 		if found[i] != nil && items[i].Type.Has(KernelParam) && items[i].Base == capture.Begin && !items[i].Type.Has(PointerAndObject) {
 			return found[i].translate(capture.Begin)

@@ -43,6 +43,9 @@ const (
 	// Described items may be the data of a Fortran descriptor, and offcc's compiler marks them. The descriptor
 	// starts at the item before if the item is a member, and else at Base.
 	Described Type = 1 << 43
+	// OwnObject is offcc's mark on a region's `this`, and on each lambda's `this` that may point into the
+	// same object. The Size of such a lambda's item is that of the region's object.
+	OwnObject Type = 1 << 47
 	// Strided items of an update have Size dimensions, described at Begin.
 	Strided Type = 1 << 44
 )

@@ -3,6 +3,13 @@ package mapping
 // widenTo maps the whole of an object that a lambda refers to, where clang lists only the members that the
 // region names. It leaves an object of which the program has chosen the parts, in this directive or an earlier one.
 func (t *Table) widenTo(capture *Item, items []Item) {
+	if capture.Type.Has(OwnObject) {
+		own := ownObject(capture, items)
+		if own < 0 {
+			return
+		}
+		capture = &Item{Begin: items[own].Base, Size: capture.Size}
+	}
 	var head *Item
 	var flags Type
 	for i := range items {
@@ -11,12 +18,12 @@ func (t *Table) widenTo(capture *Item, items []Item) {
 			continue
 		}
 		if head == nil {
-			if head = it; !it.Type.Has(KernelParam) || it.Type.Has(PointerAndObject) || it.Base != capture.Begin {
+			if head = it; !it.Type.Has(KernelParam) || it.Type.Has(PointerAndObject) || it.Base < capture.Begin {
 				return
 			}
 		}
 		// The item that spans several members has no flags of its own.
-		if !it.Type.Has(Implicit) && it.Type != KernelParam {
+		if !it.Type.Has(Implicit) && it.Type&^OwnObject != KernelParam {
 			return
 		}
 		flags |= it.Type & (To | From | Implicit)
@@ -26,4 +33,14 @@ func (t *Table) widenTo(capture *Item, items []Item) {
 	}
 	head.Begin, head.Size = capture.Begin, uint64(max(head.end(), capture.end())-capture.Begin)
 	head.Type |= flags
+}
+
+// ownObject gives the item of the region's `this` if a lambda's points into that object, or else -1.
+func ownObject(capture *Item, items []Item) int {
+	for i := range items {
+		if it := &items[i]; it.Type.Has(OwnObject) && it.Type.Has(KernelParam) && capture.Type.Has(OwnObject) && uint64(capture.Begin-it.Base) < capture.Size {
+			return i
+		}
+	}
+	return -1
 }
