@@ -50,10 +50,13 @@ func hostPasses() []pass.Pass {
 		split.CheckKernels,
 		compat.ChooseOwnKernels,
 		split.HostOfDeviceIR,
+		compat.LastCaptures,
 		split.DropEmbeddedCode,
 		compat.OwnKernels,
 		split.UpgradeEntries,
 		compat.HostTables,
+		compat.RefuseLostItems,
+		compat.LastGlobals,
 		compat.StridedUpdates,
 		compat.SimdSchedules,
 		compat.UnitChunks,
@@ -79,12 +82,13 @@ func countPasses() []pass.Pass { return []pass.Pass{instrument.CountHostLines} }
 
 // splitPasses make one target's device IR from an IR file. named is as Split.Named.
 func splitPasses(named bool) []pass.Pass {
-	reading := []pass.Pass{split.CheckKernels, compat.ChooseOwnKernels, split.TakeDeviceIR, compat.OwnKernels, compat.FlangVariables}
+	reading := []pass.Pass{split.CheckKernels, compat.ChooseOwnKernels, split.TakeDeviceIR, compat.OwnKernels, compat.LastCaptures, compat.FlangVariables}
 	if named {
 		reading = []pass.Pass{split.CheckKernels, split.TakeDeviceIR}
 	}
 	return slices.Concat(reading, clausePasses(), []pass.Pass{
 		compat.DropTaskLengths,
+		compat.LastGlobals,
 
 		// With none to take, derive it from the host's code.
 		compat.MLIRValues,

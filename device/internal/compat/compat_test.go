@@ -27,7 +27,7 @@ func TestFlangHostCode(t *testing.T) {
 
 func TestClauses(t *testing.T) {
 	passtest.Golden(t, compat.ConditionalLastprivates, compat.Scans, compat.ReducedGlobals, compat.TaskReductions, compat.DropTaskLengths,
-		compat.FalseGroups, compat.StandIns, compat.CheckSimdCopies, compat.LastprivateSchedules, compat.ParallelAccesses)
+		compat.LastCaptures, compat.LastGlobals, compat.RefuseLostItems, compat.FalseGroups, compat.StandIns, compat.CheckSimdCopies, compat.LastprivateSchedules, compat.ParallelAccesses)
 }
 
 func describeSource(_ *testing.T, u *pass.Unit) {

@@ -1,0 +1,162 @@
+package compat
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/internal/format/offload"
+	"github.com/offcc/offcc/internal/ir/llvm"
+)
+
+// LastCaptures maps a scalar that is lastprivate or linear on a `target` construct combined with `parallel for`, in stock
+// clang's host-only IR. That passes the scalar by value at each level, so the last value goes to a copy. Each level gets the address.
+var LastCaptures = pass.Pass{Name: "last-captures", When: mapsLastValues, Run: func(u *pass.Unit) error {
+	for _, end := range loopEnds(u.Module) {
+		// A `for` of its own ends with a barrier, even with nowait. Its variable is then rightly the region's copy.
+		code := listing(end.test.Function().Instructions())
+		if !strings.Contains(end.test.Function().Name(), ir.RegionPrefix) || end.isDistribute() || code.next(end.test, calling("__kmpc_barrier")) != 0 {
+			continue
+		}
+		for _, inst := range end.copying() {
+			if inst.Opcode() == llvm.Store && paramAt(inst.Operand(1)) != 0 && !mapLastValue(u.Module, paramAt(inst.Operand(1))) {
+				return pass.Errorf(inst, "has a lastprivate or linear variable whose value clang does not bring back to the host\n"+
+					"note: add the variable to map(tofrom: ...), or emit the IR with `offcc -S -emit-llvm`")
+			}
+		}
+	}
+	return nil
+}}
+
+// mapsLastValues leaves out OpenMP 4.5, in which the value stays on the device, and IR whose kernels are already written.
+func mapsLastValues(u *pass.Unit) bool {
+	m := u.Module
+	return !ir.IsFromFlang(m) && len(ir.Calls(m, "__tgt_target_kernel")) > 0 &&
+		!slices.ContainsFunc(m.Globals(), func(v llvm.Value) bool { return v.Section() == offload.Section }) &&
+		slices.ContainsFunc(m.NamedMetadata("llvm.module.flags"), func(flag llvm.Value) bool {
+			version, _ := flag.NodeOperands()[2].Int()
+			return flag.NodeOperands()[1].NodeText() == "openmp" && version >= 50
+		})
+}
+
+// paramAt gives the parameter that a local holds, or 0.
+func paramAt(local llvm.Value) llvm.Value {
+	for _, user := range local.Users() {
+		if local.Opcode() == llvm.Alloca && user.Opcode() == llvm.Store && user.Operand(0).Kind() == llvm.ArgumentKind {
+			return user.Operand(0)
+		}
+	}
+	return 0
+}
+
+// A passing is an argument of a call or a fork, which is the value of a variable.
+type passing struct {
+	call     llvm.Value
+	index    int
+	variable llvm.Value
+}
+
+// passingsTo gives those that reach a parameter. A fork takes the captures last, as a call does.
+func passingsTo(param llvm.Value) (all []passing) {
+	fn := param.Owner()
+	for _, call := range fn.Users() {
+		if call.Opcode() != llvm.Call {
+			continue
+		}
+		if i := len(call.Args()) - len(fn.Params()) + slices.Index(fn.Params(), param); i >= 0 {
+			all = append(all, passing{call, i, passedVariable(call.Operand(i))})
+		}
+	}
+	return all
+}
+
+// passedVariable gives the variable that an argument was read from, by way of a temporary that widens it, or null.
+func passedVariable(arg llvm.Value) llvm.Value {
+	if onlyStore(arg) == 0 {
+		return llvm.Null(ir.Ptr())
+	}
+	return loadedFrom(onlyStore(arg).Operand(0))
+}
+
+// loadedFrom looks through the conversions of a bool too. It gives null for a value that was not loaded.
+func loadedFrom(value llvm.Value) llvm.Value {
+	for value.IsCast() || value.Opcode() == llvm.ICmp {
+		value = value.Operand(0)
+	}
+	if value.Opcode() != llvm.Load {
+		return llvm.Null(ir.Ptr())
+	}
+	return value.Operand(0)
+}
+
+// outerParams gives the parameters to which a parameter's last value must go on.
+func outerParams(param llvm.Value) (outer []llvm.Value) {
+	for _, p := range passingsTo(param) {
+		if !strings.Contains(p.call.Function().Name(), ir.RegionPrefix) {
+			continue
+		}
+		if held := paramAt(p.variable); held != 0 {
+			outer = append(outer, held)
+		}
+		// It is the team's own copy, which `distribute` copies out in turn.
+		for _, end := range loopEnds(param.Owner().Module()) {
+			if end.test.Function() != p.call.Function() {
+				continue
+			}
+			for _, inst := range end.copying() {
+				if inst.Opcode() == llvm.Store && loadedFrom(inst.Operand(0)) == p.variable && paramAt(inst.Operand(1)) != 0 {
+					outer = append(outer, paramAt(inst.Operand(1)))
+				}
+			}
+		}
+	}
+	return outer
+}
+
+// mapLastValue repairs the way from the host's variable to a parameter. It says whether it knows that way.
+func mapLastValue(m llvm.Module, inner llvm.Value) bool {
+	params := ir.Reach([]llvm.Value{inner}, outerParams)
+	outermost := params[len(params)-1]
+	for _, list := range itemLists(m) {
+		for item, param := range list.parameters(m) {
+			if param != outermost {
+				continue
+			}
+			launches := passingsTo(param)
+			// openmp.CapturedGlobals sees to a variable that is mapped already.
+			if list.types[item]&mapLiteral == 0 && len(launches) > 0 && launches[0].variable.Kind() == llvm.GlobalKind && !ir.IsPointer(param) {
+				return true
+			}
+			if len(launches) == 0 || list.bases[item] == 0 || list.begins[item] == 0 || list.bases[item].Operand(0) != launches[0].call.Operand(launches[0].index) ||
+				slices.ContainsFunc(params, isHardToPass) {
+				return false
+			}
+			list.bases[item].SetOperand(0, launches[0].variable)
+			list.begins[item].SetOperand(0, launches[0].variable)
+			setElement(list.flags, item, mapTo|mapFrom|mapParam)
+			passAddresses(params)
+			return true
+		}
+	}
+	return false
+}
+
+func isHardToPass(param llvm.Value) bool {
+	return param.Type() != llvm.Int(64) || len(param.Users()) != 1 ||
+		slices.ContainsFunc(passingsTo(param), func(p passing) bool { return p.variable == llvm.Null(ir.Ptr()) })
+}
+
+// passAddresses puts in each parameter the address of its variable, in place of the value. The innermost comes first.
+func passAddresses(params []llvm.Value) {
+	for _, param := range params {
+		for _, p := range passingsTo(param) {
+			p.call.SetOperand(p.index, llvm.Before(p.call).Convert(p.variable, param.Type()))
+		}
+		store := param.Users()[0]
+		home := store.Operand(1)
+		address := llvm.Before(store).Convert(param, ir.Ptr())
+		store.Delete()
+		ir.Replace(home, address)
+	}
+}
