@@ -20,7 +20,14 @@ var LastCaptures = pass.Pass{Name: "last-captures", When: mapsLastValues, Run: f
 			continue
 		}
 		for _, inst := range end.copying() {
-			if inst.Opcode() == llvm.Store && paramAt(inst.Operand(1)) != 0 && !mapLastValue(u.Module, paramAt(inst.Operand(1))) {
+			if inst.Opcode() != llvm.Store || paramAt(inst.Operand(1)) == 0 {
+				continue
+			}
+			if !end.settleCounters() || !settleOuterCounters(u.Module, end) {
+				return pass.Errorf(inst, "has a lastprivate counter whose bounds depend on another, and clang gets its last value wrong\n"+
+					"note: compile the source with offcc, or emit its IR with `offcc -S -emit-llvm`")
+			}
+			if !mapLastValue(u.Module, paramAt(inst.Operand(1))) {
 				return pass.Errorf(inst, "has a lastprivate or linear variable whose value clang does not bring back to the host\n"+
 					"note: add the variable to map(tofrom: ...), or emit the IR with `offcc -S -emit-llvm`")
 			}
@@ -38,6 +45,55 @@ func mapsLastValues(u *pass.Unit) bool {
 			version, _ := flag.NodeOperands()[2].Int()
 			return flag.NodeOperands()[1].NodeText() == "openmp" && version >= 50
 		})
+}
+
+// settleCounters says whether the counters' last values are right, or can be made so. clang adds the longest run of a counter that depends
+// on an outer one to a start that it has already passed. With steps of 1 to a fixed end, the longest run's own start gives that end.
+func (e loopEnd) settleCounters() bool {
+	set := map[llvm.Value]bool{}
+	for _, store := range e.copying() {
+		if store.Opcode() != llvm.Store {
+			continue
+		}
+		sum := store.Operand(0)
+		if set[store.Operand(1)] = true; !sum.IsBinary() {
+			continue
+		}
+		dependent := slices.ContainsFunc(loadsIn(sum.Operand(0)), func(load llvm.Value) bool { return set[load.Operand(0)] })
+		run := sum.Operand(1)
+		extremes := slices.DeleteFunc(loadsIn(run), func(load llvm.Value) bool {
+			return onlyStore(load) == 0 || onlyStore(load).Operand(0).Opcode() != llvm.Phi
+		})
+		switch {
+		case !dependent && len(extremes) == 0:
+		case dependent && len(extremes) == 1 && extremes[0].Type() == sum.Type() && run.Opcode() == llvm.Mul && run.Operand(1).IsInt(1):
+			sum.SetOperand(0, llvm.Before(sum).Load(sum.Type(), extremes[0].Operand(0)))
+			return e.settleCounters()
+		case sum.Operand(0).Opcode() != llvm.Load || len(extremes) != 1 || sum.Operand(0).Operand(0) != extremes[0].Operand(0):
+			return false
+		}
+	}
+	return true
+}
+
+// settleOuterCounters does the same for the `distribute` around a loop, which works the values out again.
+func settleOuterCounters(m llvm.Module, inner loopEnd) bool {
+	return !slices.ContainsFunc(loopEnds(m), func(outer loopEnd) bool {
+		forks := func(user llvm.Value) bool {
+			return user.Opcode() == llvm.Call && user.Function() == outer.test.Function()
+		}
+		return slices.ContainsFunc(inner.test.Function().Users(), forks) && !outer.settleCounters()
+	})
+}
+
+// loadsIn lists the loads from which arithmetic computes a value.
+func loadsIn(value llvm.Value) []llvm.Value {
+	return slices.DeleteFunc(ir.Reach([]llvm.Value{value}, func(v llvm.Value) []llvm.Value {
+		if v.IsBinary() || v.IsCast() {
+			return v.Operands()
+		}
+		return nil
+	}), func(v llvm.Value) bool { return v.Opcode() != llvm.Load })
 }
 
 // paramAt gives the parameter that a local holds, or 0.
