@@ -181,7 +181,7 @@ func mapLastValue(m llvm.Module, inner llvm.Value) bool {
 			}
 			launches := passingsTo(param)
 			// openmp.CapturedGlobals sees to a variable that is mapped already.
-			if list.types[item]&mapLiteral == 0 && len(launches) > 0 && launches[0].variable.Kind() == llvm.GlobalKind && !ir.IsPointer(param) {
+			if list.types[item]&ir.MapLiteral == 0 && len(launches) > 0 && launches[0].variable.Kind() == llvm.GlobalKind && !ir.IsPointer(param) {
 				return true
 			}
 			if len(launches) == 0 || list.bases[item] == 0 || list.begins[item] == 0 || list.bases[item].Operand(0) != launches[0].call.Operand(launches[0].index) ||
@@ -190,7 +190,7 @@ func mapLastValue(m llvm.Module, inner llvm.Value) bool {
 			}
 			list.bases[item].SetOperand(0, launches[0].variable)
 			list.begins[item].SetOperand(0, launches[0].variable)
-			setElement(list.flags, item, mapTo|mapFrom|mapParam)
+			ir.SetElement(list.flags, item, ir.MapTo|ir.MapFrom|ir.MapParam)
 			passAddresses(params)
 			return true
 		}
