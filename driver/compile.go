@@ -45,8 +45,8 @@ type compile struct {
 	CountLines, SideOutputs, Verbose, KeepTemps   bool
 	// WantsRule says that the user will get the list of a Fortran source's inputs.
 	WantsRule bool
-	// Muted is the front ends' warning of a flag that offcc has added.
-	Muted string
+	// Muted are the front ends' messages about a flag or a file that offcc has added.
+	Muted []string
 	// Preamble allows the device's first headers to be precompiled.
 	Preamble bool
 	// IgnoreOpenACC accepts its directives.
@@ -270,9 +270,9 @@ func (c *compile) startBackEnd(s *plan.Scope, hostIR, containers, output string)
 	}
 	inputs := []string{hostIR}
 	// A repair may have left a simd loop scalar, which is no fault of the user's. flang has no flag for that warning.
-	flags, muted := []string{"-Wno-pass-failed"}, ""
+	flags, muted := []string{"-Wno-pass-failed"}, []string(nil)
 	if c.Flang {
-		flags, muted = nil, "unable to perform the requested transformation"
+		flags, muted = nil, []string{"unable to perform the requested transformation"}
 	}
 	if containers != "" {
 		inputs, flags = append(inputs, containers), append(flags, frontEndFlag(c.Flang, "-fembed-offload-object="+containers)...)

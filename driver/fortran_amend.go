@@ -39,7 +39,7 @@ func (c *compile) amendFortran(s *plan.Scope) (*compile, error) {
 	}
 	amended.FrontEnd = slices.Concat(amended.FrontEnd, amendment.Flags)
 	if amendment.Version != 0 {
-		amended.FrontEnd, amended.Muted = append(amended.FrontEnd, versionFlags(amendment.Version)...), incompleteVersion
+		amended.FrontEnd, amended.Muted = append(amended.FrontEnd, versionFlags(amendment.Version)...), []string{incompleteVersion}
 	}
 	if amendment.Text == nil {
 		return &amended, nil
@@ -51,6 +51,8 @@ func (c *compile) amendFortran(s *plan.Scope) (*compile, error) {
 func (c *compile) reading(s *plan.Scope, purpose string, text []byte) (*compile, error) {
 	other := *c
 	other.Amended = filepath.Join(c.Folder, purpose+"-"+filepath.Base(c.Source))
+	// Only the heading of a list of errors names the copy.
+	other.Muted = append(slices.Clone(c.Muted), other.Amended)
 	startWrite(s, fmt.Sprintf("the %s copy of %s", purpose, c.Input.Path), other.Amended, text)
 	return &other, s.Wait(other.Amended)
 }
@@ -77,7 +79,7 @@ func (c *compile) preprocessFortran(s *plan.Scope) ([]byte, error) {
 		} else if depth > 0 {
 			break
 		}
-		action.SideEffects, action.Muted = false, incompleteVersion
+		action.SideEffects, action.Muted = false, []string{incompleteVersion}
 		s.Start(action)
 		var err error
 		if text, err = s.Read(stem + ".i"); err != nil {
@@ -149,7 +151,7 @@ func (h *hostPass) explainCrash() ([]byte, error) {
 		}
 		action := trial.hostPassAction(append(trial.hostPassFlags(), "-w"))
 		// Any other failure also leaves no output, and blames the first construct that fails.
-		action.Tolerated, action.Fatal, action.Muted = []string{""}, nil, incompleteVersion
+		action.Tolerated, action.Fatal, action.Muted = []string{""}, nil, []string{incompleteVersion}
 		h.s.Start(action)
 		return h.s.Wait(trial.rawHostIR()) == nil && !files.Exists(trial.rawHostIR())
 	})

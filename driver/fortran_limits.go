@@ -54,7 +54,7 @@ func (c *compile) keepThreadLimits(preprocessed []byte) bool {
 		return false
 	}
 	flags := versionFlags(firstVersion)
-	c.FrontEnd, c.Muted = slices.Concat(c.FrontEnd, flags), incompleteVersion
+	c.FrontEnd, c.Muted = slices.Concat(c.FrontEnd, flags), []string{incompleteVersion}
 	for i, d := range c.Devices {
 		c.Devices[i].Flags = slices.Concat(d.Flags, flags)
 	}

@@ -80,7 +80,7 @@ func measureSection(call llvm.Value) error {
 		ir.Replace(address, begin)
 	}
 	if !measured {
-		return pass.Errorf(call, "maps a section of an array of strings, whose item can't be found\nnote: map the whole array")
+		return pass.Errorf(call, "maps a section whose item can't be found\nnote: map the whole array")
 	}
 	ir.Replace(call, call.Operand(0))
 	return nil

@@ -34,7 +34,7 @@ func (r *rewriter) compareAndSwap(c *construct) {
 		}
 	}
 	last := body[len(body)-1]
-	last.after = append([]string{"call offcc_swap(" + x + ", offcc_old, offcc_new, int(storage_size(offcc_old)/8, 4), offcc_done)",
+	last.after = append([]string{"call offcc_swap(" + x + ", offcc_old, offcc_new, storage_size(offcc_old, 4)/8_4, offcc_done)",
 		"if (offcc_done /= 0) exit", "end do", "end block"}, last.after...)
 }
 
@@ -51,14 +51,14 @@ func (r *rewriter) atomicBody(c *construct) (body program, x string) {
 	}
 	body = rest[:min(end+1, len(rest))]
 	for i, s := range body {
-		if !strings.HasPrefix(s.code, "if(") || closing(s.code, len("if")) < 0 {
+		if withoutCondition(s.code) == s.code {
 			continue
 		}
-		assignment := s.code[closing(s.code, len("if"))+1:]
-		if assignment == "then" && i+1 < len(body) {
-			assignment = body[i+1].code
+		action := withoutCondition(s.code)
+		if action == "then" && i+1 < len(body) {
+			action = body[i+1].code
 		}
-		if sides := split(assignment, '='); len(sides) > 1 && !strings.HasPrefix(sides[1], ">") {
+		if sides := split(action, '='); len(sides) > 1 && !strings.HasPrefix(sides[1], ">") {
 			return body, sides[0]
 		}
 	}

@@ -67,7 +67,7 @@ func (r *rewriter) keepLastValues(c *construct) {
 		}
 		// flang refuses an assignment to a counter inside its loop, under any name.
 		copies = slices.Concat(copies, []string{"block"}, setInteger,
-			[]string{fmt.Sprintf("call offcc_set(%s, int(%s+%s, 8), int(kind(%[2]s), 4))", original, x, loops[counted].step), "end block"})
+			[]string{fmt.Sprintf("call offcc_set(%s, 0_8+%s+%s, storage_size(%[2]s, 4)/8_4)", original, x, loops[counted].step), "end block"})
 	}
 	c.drop("lastprivate")
 	r.associate(c, outer, names, associations)

@@ -5,15 +5,35 @@ import (
 	"strings"
 )
 
-// hideMaps lets a target construct privatise a variable that an earlier one has mapped. flang leaves
-// a mark on the symbol and takes the two for a conflict, but an attribute in a BLOCK makes a new symbol.
+// hideMaps lets a target construct privatise a variable that an earlier one has mapped, or map one that is private around it.
+// flang leaves a mark on the symbol and takes the two for a conflict, but an attribute in a BLOCK makes a new symbol.
 func (r *rewriter) hideMaps(c *construct) {
 	if c.name != "target" && c.name != "targetsimd" && c.name != "targetloop" {
 		return
 	}
-	if hidden := slices.DeleteFunc(c.items("private", "firstprivate"), func(item string) bool { return !r.mapped[item] }); len(hidden) > 0 {
+	hidden := slices.DeleteFunc(c.items("private", "firstprivate"), func(item string) bool { return !r.mapped[item] })
+	for _, item := range c.items("map", "is_device_ptr", "has_device_addr") {
+		if name := variableOf(item); r.isPrivateAround(c, name) && !slices.Contains(hidden, name) {
+			hidden = append(hidden, name)
+		}
+	}
+	if len(hidden) > 0 {
 		r.declare(c, "asynchronous :: "+strings.Join(hidden, ", "))
 	}
+}
+
+// isPrivateAround says whether an outer construct may have its own copy of a variable.
+func (r *rewriter) isPrivateAround(c *construct, name string) bool {
+	for outer := c.parent; outer != nil && !strings.HasPrefix(name, "offcc_") && !strings.HasPrefix(name, "/"); outer = outer.parent {
+		counts := outer.name != "targetdata" && slices.ContainsFunc(r.program[outer.first:c.first], func(s *statement) bool {
+			l, _ := parseLoop(s.code)
+			return l.counter == name
+		})
+		if counts || outer.lists(name, "private", "firstprivate") || strings.HasSuffix(outer.argument("default"), "private") {
+			return true
+		}
+	}
+	return false
 }
 
 // copiesByDefault finds a clause that flang lacks.

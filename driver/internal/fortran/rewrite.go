@@ -38,14 +38,15 @@ func (r *rewriter) rewrite() {
 			r.compareAndSwap(c)
 		case "targetenterdata", "targetexitdata":
 			r.awaitDependences(c)
-			r.measureStrings(c)
+			r.measureSections(c)
 		case "targetupdate":
 			r.awaitDependences(c)
 			r.updateInRuns(c)
 		default:
 			r.listDefaults(c)
+			r.mapStrings(c)
 			r.hideMaps(c)
-			r.measureStrings(c)
+			r.measureSections(c)
 			r.oneTeamUnless(c)
 			r.dealStatically(c)
 			r.computeLinear(c)
@@ -198,7 +199,7 @@ func (r *rewriter) dealStatically(c *construct) {
 	case "auto":
 		c.drop("schedule")
 	case "runtime":
-		c.clauses[i].argument = "static,offcc_runtime_chunk(int(" + teams[1] + ",8))"
+		c.clauses[i].argument = "static,offcc_runtime_chunk(0_8+(" + teams[1] + "))"
 		r.declare(r.outermost(c), runtimeChunk...)
 	}
 }

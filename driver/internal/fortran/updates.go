@@ -18,7 +18,7 @@ func (r *rewriter) updateInRuns(c *construct) {
 		modifiers, items := motion.list()
 		for _, item := range items {
 			argument := func(part string) string { return modifiers + part }
-			if r.holdsStrings(c, item) {
+			if r.needsMeasuring(c, item) {
 				argument, measures = func(part string) string { return modifiers + measured(part) }, true
 			}
 			if s, found := sectionWithGaps(item); found && !strings.Contains(modifiers, "iterator(") {

@@ -48,8 +48,8 @@ type Action struct {
 	SideEffects bool
 	// Tolerated lists diagnostics with which a failure only leaves Outputs absent.
 	Tolerated []string
-	// Muted is a diagnostic that is kept from the user.
-	Muted string
+	// Muted lists diagnostics that are kept from the user.
+	Muted []string
 	// Fatal lists diagnostics that make it fail, even with status 0.
 	Fatal []string
 	// Notes are added to its failure.

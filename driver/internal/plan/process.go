@@ -83,7 +83,7 @@ func (t *Task) runProgram() (printed []byte, err error) {
 		err = x.spawn(ctx, cmd)
 	}
 	// The loader complains of a library that it can't preload, which only keeps the result out of the cache.
-	printed = append(output.Bytes(), withoutLines(withoutLines(diagnostics.Bytes(), a.Muted), observe.Library+"' from LD_PRELOAD")...)
+	printed = append(output.Bytes(), withoutLines(diagnostics.Bytes(), append([]string{observe.Library + "' from LD_PRELOAD"}, a.Muted...))...)
 	wasPrinted := func(text string) bool { return bytes.Contains(printed, []byte(text)) }
 	_, exited := errors.AsType[*exec.ExitError](err)
 	withNotes := func(failure error) error {
@@ -128,12 +128,11 @@ func (t *Task) attachObserver(cmd *exec.Cmd) *observe.Log {
 	return log
 }
 
-// withoutLines drops the lines that hold a text, unless that is empty.
-func withoutLines(printed []byte, text string) []byte {
-	if text == "" {
-		return printed
-	}
-	return bytes.Join(slices.DeleteFunc(slices.Collect(bytes.Lines(printed)), func(line []byte) bool { return bytes.Contains(line, []byte(text)) }), nil)
+// withoutLines drops the lines that hold any of some texts.
+func withoutLines(printed []byte, texts []string) []byte {
+	return bytes.Join(slices.DeleteFunc(slices.Collect(bytes.Lines(printed)), func(line []byte) bool {
+		return slices.ContainsFunc(texts, func(text string) bool { return bytes.Contains(line, []byte(text)) })
+	}), nil)
 }
 
 // spawnUnpiped collects standard error in a file. clang prints its commands a byte
