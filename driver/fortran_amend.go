@@ -64,7 +64,7 @@ func (c *compile) preprocessFortran(s *plan.Scope) ([]byte, error) {
 	if !fortran.MayHaveDirectives(text) && !slices.ContainsFunc(c.FrontEnd, func(flag string) bool { return strings.Contains(strings.ToLower(flag), "$omp") }) {
 		return nil, nil
 	}
-	text = slices.Concat([]byte("#line \""+c.Source+"\" 1\n"), bytes.TrimPrefix(text, []byte("\ufeff")))
+	text = slices.Concat([]byte(fortran.LineMarker(c.Source, 1)), bytes.TrimPrefix(text, []byte("\ufeff")))
 	flags := options.WithoutReports(c.FrontEnd)
 	// As for flang, includes that go deeper than this must go round in a circle.
 	const maxDepth = 100

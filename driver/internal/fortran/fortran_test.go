@@ -48,11 +48,11 @@ func TestKeepsPlaces(t *testing.T) {
 !$    x = 1 + &
 
 !$ 2
-#line "c.inc" 3
+#line "c".inc" 3
       call f(3h;a ); y = 2
 `
 	want := strings.Join([]string{`#line "b.F90" 10`, "!$omp task if(.false.) depend(inout:a)", `#line "b.F90" 10`, "!$omp end task",
-		`#line "b.F90" 10`, "!$omp target exit data map(from:a)", `#line "b.F90" 12`, "      x = 1 +   2", `#line "c.inc" 3`, "      call f(3h;a ); y = 2\n"}, "\n")
+		`#line "b.F90" 10`, "!$omp target exit data map(from:a)", `#line "b.F90" 12`, "      x = 1 +   2", `#line "c'.inc" 3`, "      call f(3h;a ); y = 2\n"}, "\n")
 	if got := string(amend(t, source).Text); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}

@@ -53,6 +53,7 @@ func (r *rewriter) rewrite() {
 			r.jumpForCycles(c)
 			r.keepLastValues(c)
 			r.ownCounters(c)
+			r.reduceInEachTeam(c)
 			r.awaitCopies(c)
 			r.awaitSiblings(c)
 		}

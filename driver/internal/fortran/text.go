@@ -141,10 +141,15 @@ func (p program) text() []byte {
 			continue
 		}
 		for _, line := range s.lines() {
-			fmt.Fprintf(&text, "#line \"%s\" %d\n%s\n", s.file, s.line, line)
+			text.WriteString(LineMarker(s.file, s.line) + line + "\n")
 		}
 	}
 	return text.Bytes()
+}
+
+// LineMarker gives the place of the next line. flang has no way to spell a quotation mark in the path.
+func LineMarker(file string, line int) string {
+	return fmt.Sprintf("#line \"%s\" %d\n", strings.ReplaceAll(file, `"`, "'"), line)
 }
 
 // lines are laid out for both forms.
