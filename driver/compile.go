@@ -212,7 +212,7 @@ func (c *compile) sourceArgs() []string {
 	if c.Source != c.Input.Path && c.Input.Language == options.CFamily {
 		args = []string{"-iquote", filepath.Dir(c.Input.Path)}
 	}
-	if c.Amended != "" {
+	if c.Amended != "" && c.Flang {
 		args = slices.Clone(fortran.TextFlags)
 	}
 	if c.Input.Type != "" {
