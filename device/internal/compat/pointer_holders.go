@@ -86,7 +86,11 @@ func (list itemList) chosenMembers(head int) (chosen, attaches bool) {
 // widen makes an item the whole object that a parameter of the fallback stands for.
 func (list itemList) widen(m llvm.Module, head int, param llvm.Value) {
 	base, begin := list.bases[head].Operand(0), list.begins[head]
-	size, flags := declaredSize(param), ir.MapImplicit|ir.MapTo
+	size, flags, used := declaredSize(param), ir.MapImplicit|ir.MapTo, footprintOf(param)
+	// clang's choice then serves, and unlike the whole it does so while some other member is mapped.
+	if used.isWithin(list.copied(m, head)) && (size == 0 || !used.writes) && !list.hasLoosePointers() {
+		return
+	}
 	if size == 0 {
 		// It is `this`, whose members clang lists if the region names them.
 		size = objectSize(m, base)
@@ -95,7 +99,7 @@ func (list itemList) widen(m llvm.Module, head int, param llvm.Value) {
 				flags |= t & ir.MapFrom
 			}
 		}
-	} else if mayWrite(param, map[llvm.Value]bool{}) {
+	} else if used.writes {
 		// A constant can't be copied back, and the IR does not say what is one.
 		flags |= ir.MapFrom
 	}
@@ -112,41 +116,25 @@ func (list itemList) widen(m llvm.Module, head int, param llvm.Value) {
 	ir.SetElement(list.flags, head, list.types[head]&^ir.MapFrom|flags)
 }
 
-// mayWrite is false only if unoptimised code does nothing but read through an address.
-func mayWrite(address llvm.Value, seen map[llvm.Value]bool) bool {
-	if seen[address] {
-		return false
-	}
-	seen[address] = true
-	return slices.ContainsFunc(ir.AddressUses(address), func(use ir.Use) bool {
-		switch user := use.User; {
-		case user.Opcode() == llvm.Load:
-			return false
-		case use.StoresAddress():
-			slot := user.Operand(1)
-			return slot.Opcode() != llvm.Alloca || slices.ContainsFunc(slot.Users(), func(other llvm.Value) bool {
-				return other != user && (other.Opcode() != llvm.Load || mayWrite(other, seen))
-			})
-		case strings.HasPrefix(user.CalleeName(), "llvm.memcpy."):
-			return user.Operand(0) == use.Operand
-		case user.Opcode() == llvm.Call || user.Opcode() == llvm.Invoke:
-			return mayWriteInCall(use, seen)
+// copied gives the first and last byte of each known part of an object that an item or its members copy in.
+func (list itemList) copied(m llvm.Module, head int) (parts []ir.Offset) {
+	for i, t := range list.types {
+		if i != head && t.Parent() != head || t&ir.MapTo == 0 || list.begins[i] == 0 || list.sizes == 0 {
+			continue
 		}
-		return true
-	})
+		object, first, exact := ir.Locate(m, list.begins[i].Operand(0))
+		if size, _ := list.sizes.Initializer().Element(i).Int(); exact && wholeObject(object) == wholeObject(list.bases[head].Operand(0)) {
+			parts = append(parts, ir.Offset{Least: first, Most: first + size - 1})
+		}
+	}
+	return parts
 }
 
-func mayWriteInCall(use ir.Use, seen map[llvm.Value]bool) bool {
-	callee, args := use.User.Callee(), use.User.Args()
-	if name := use.User.CalleeName(); name == "__kmpc_fork_teams" || name == "__kmpc_fork_call" {
-		// The outlined function's first parameters are two thread numbers.
-		callee, args = args[2], args[1:]
-	}
-	if callee.Kind() != llvm.FunctionKind || callee.IsDeclaration() || len(callee.Params()) != len(args) {
-		return true
-	}
-	for i, arg := range args {
-		if arg == use.Operand && mayWrite(callee.Params()[i], seen) {
+// hasLoosePointers says whether the region gets a pointer or a lambda's reference, which may lead into any mapped object.
+func (list itemList) hasLoosePointers() bool {
+	for i, t := range list.types {
+		isEmpty := t&(ir.MapParam|ir.MapLiteral|ir.MapTo|ir.MapFrom) == ir.MapParam && !slices.ContainsFunc(list.types, func(t ir.MapType) bool { return t.Parent() == i })
+		if isCapture(t) || isEmpty && t&ir.MapImplicit != 0 {
 			return true
 		}
 	}
