@@ -13,14 +13,15 @@ import (
 // LastCaptures maps a scalar that is lastprivate or linear on a `target` construct combined with `parallel for`, in stock
 // clang's host-only IR. That passes the scalar by value at each level, so the last value goes to a copy. Each level gets the address.
 var LastCaptures = pass.Pass{Name: "last-captures", When: mapsLastValues, Run: func(u *pass.Unit) error {
-	for _, end := range loopEnds(u.Module) {
+	ends := loopEnds(u.Module)
+	for _, end := range ends {
 		// A `for` of its own ends with a barrier, even with nowait. Its variable is then rightly the region's copy.
 		code := listing(end.test.Function().Instructions())
 		if !strings.Contains(end.test.Function().Name(), ir.RegionPrefix) || end.isDistribute() || code.next(end.test, calling("__kmpc_barrier")) != 0 {
 			continue
 		}
 		for _, inst := range end.copying() {
-			if inst.Opcode() != llvm.Store || paramAt(inst.Operand(1)) == 0 {
+			if inst.Opcode() != llvm.Store || paramAt(inst.Operand(1)) == 0 || !end.mayBeListed(ends, inst) || !isLastValueWanted(u.Module, inst.Operand(1)) {
 				continue
 			}
 			if !end.settleCounters() || !settleOuterCounters(u.Module, end) {
@@ -45,6 +46,12 @@ func mapsLastValues(u *pass.Unit) bool {
 			version, _ := flag.NodeOperands()[2].Int()
 			return flag.NodeOperands()[1].NodeText() == "openmp" && version >= 50
 		})
+}
+
+// mayBeListed is false for the store of a `simd` counter that is in no clause, whose value stays on the device.
+// That value is worked out, not copied, and a clause would give the loop a second end, if only an empty one.
+func (e loopEnd) mayBeListed(ends []loopEnd, store llvm.Value) bool {
+	return loadedFrom(store.Operand(0)).Opcode() == llvm.Alloca || slices.ContainsFunc(ends, func(other loopEnd) bool { return other.start == e.start && other != e })
 }
 
 // settleCounters says whether the counters' last values are right, or can be made so. clang adds the longest run of a counter that depends

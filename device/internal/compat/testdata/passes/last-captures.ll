@@ -23,19 +23,22 @@ define void @f() {
   store ptr @.offload_maptypes, ptr %flags_field
   call i32 @__tgt_target_kernel(ptr null, i64 -1, i32 1, i32 0, ptr @.__omp_offloading_1_2_f_l2.region_id, ptr %record)
   call void @__omp_offloading_1_2_f_l2(i64 %value)
+  %result = load i32, ptr %x
   ret void
 }
 
 define void @__omp_offloading_1_2_f_l2(i64 %x) {
   %home = alloca i64
   %last = alloca i32
+  %own = alloca i32
   store i64 %x, ptr %home
   call void @__kmpc_for_static_init_4(ptr null, i32 0, i32 34, ptr %last)
   %flag = load i32, ptr %last
   %is_last = icmp ne i32 %flag, 0
   br i1 %is_last, label %copy, label %done
 copy:
-  store i32 3, ptr %home
+  %final = load i32, ptr %own
+  store i32 %final, ptr %home
   br label %done
 done:
   ret void
