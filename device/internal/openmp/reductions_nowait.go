@@ -27,6 +27,10 @@ func findUnjoined(m llvm.Module, all []*reduction) {
 		return slices.ContainsFunc(graph.Node(fn).Reach(), func(n *ir.Node) bool { return signalling[n.Function] })
 	}
 	for _, r := range all {
+		// One whose result is unused goes straight on to a reduction across teams, where its threads meet anyway.
+		if !r.call.IsUsed() {
+			continue
+		}
 		// In the reduction's own function, only a lock or a loop can wait.
 		if r.acrossTeams || !slices.ContainsFunc(waits, func(inst llvm.Value) bool {
 			return inst.Function() != r.call.Function() || isLockRoutine(inst.CalleeName()) || ir.InLoop(inst.Block())

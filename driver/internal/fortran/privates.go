@@ -90,7 +90,9 @@ func (r *rewriter) separateTargets() {
 		if !c.isTarget() || c.name == "target" {
 			continue
 		}
-		if loop := r.onlyChild(c); !copiesArrays && !c.has("linear") && !r.sharesWithTasks(c) &&
+		// flang takes this for a conflict with a map of the same variable.
+		mapsLast := c.name == "targetsimd" && c.has("lastprivate") && c.has("map")
+		if loop := r.onlyChild(c); !copiesArrays && !mapsLast && !c.has("linear") && !r.sharesWithTasks(c) &&
 			(!loop.distributesLastValues() || !r.hasPlainLastValues(loop)) {
 			continue
 		}

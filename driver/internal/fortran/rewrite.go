@@ -56,6 +56,8 @@ func (r *rewriter) rewrite() {
 			r.reduceInEachTeam(c)
 			r.awaitCopies(c)
 			r.awaitSiblings(c)
+			r.shareByDefault(c)
+			r.mapComponents(c)
 		}
 		for _, item := range c.items("map", "is_device_ptr", "has_device_addr", "to", "from") {
 			r.mapped[variableOf(item)] = true
@@ -130,7 +132,9 @@ func (p program) declaresTargetInMain() bool {
 func (r *rewriter) accompanyLoops() {
 	children := map[*construct][]*construct{}
 	for _, c := range r.all {
-		children[c.parent] = append(children[c.parent], c)
+		if c.name != "parallel" || r.nextCode(c.first) < c.last {
+			children[c.parent] = append(children[c.parent], c)
+		}
 	}
 	for _, teams := range r.all {
 		inner := children[teams]

@@ -43,8 +43,15 @@ func (r *rewriter) spareBlocks() (changed bool) {
 	return changed
 }
 
-// sharesWithTasks finds a combined target whose tasks inherit what its threads share. flang overlooks
-// its `parallel`, and would give each task a copy.
+// shareByDefault says what is so anyway, for the tasks in such a construct. separateTargets has seen to a `target`.
+func (r *rewriter) shareByDefault(c *construct) {
+	if strings.Contains(c.name, "distribute") && !c.has("default") && r.sharesWithTasks(c) {
+		c.add("default", "shared")
+	}
+}
+
+// sharesWithTasks finds a construct whose tasks inherit what its threads share. Unless its name starts
+// with `parallel`, flang overlooks that leaf, and would give each task a copy.
 func (r *rewriter) sharesWithTasks(c *construct) bool {
 	return strings.Contains(c.name, "parallel") && slices.ContainsFunc(r.program[c.first+1:c.last+1], func(s *statement) bool {
 		return s.omp != nil && (s.omp.name == "task" || strings.Contains(s.omp.name, "taskloop")) && !strings.HasPrefix(s.omp.name, "end") && !s.omp.has("default")

@@ -20,6 +20,7 @@
 #define MAP_ATTACH 0x4000ull
 #define MAP_EXPANDED (1ull << 40)
 #define MAP_STRIDED (1ull << 44)
+#define MAP_COMPONENT (1ull << 46)
 
 typedef void mapper_function(void *list, void *base, void *begin, int64_t size, int64_t type, void *name);
 
@@ -64,7 +65,7 @@ int64_t __tgt_mapper_num_components(void *handle) {
 
 void __tgt_push_mapper_component(void *handle, void *base, void *begin, int64_t size, int64_t type, void *name) {
   struct item_list *list = handle;
-  uint64_t flags = type & ~(MAP_KERNEL_PARAM | MAP_RETURN_PARAM);
+  uint64_t flags = (type & ~(MAP_KERNEL_PARAM | MAP_RETURN_PARAM)) | MAP_COMPONENT;
   if (!(flags & MAP_ATTACH))
     flags |= list->inherited;
   // present is about the list item, which the first component stands for.

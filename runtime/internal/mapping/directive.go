@@ -115,6 +115,8 @@ func (d *Directive) planEnter(items []Item, region bool) error {
 	for i := range items {
 		if it := &items[i]; it.IsLambdaCapture() && !it.IsCapturedObject() {
 			t.widenTo(it, items)
+		} else if it.Type.Has(Expanded) && it.Type.Has(Implicit) && !it.Type.Has(PointerAndObject) {
+			t.keepToPart(it, items[i+1:])
 		}
 	}
 	for i := range items {

@@ -34,8 +34,9 @@ const (
 	// bytes at Base to the data at Begin.
 	Attach Type = 0x4000
 	// Expanded is the shim's own flag, for an item whose mapper has been run.
-	// The mapper's components follow it, and do the mapping.
-	Expanded Type = 1 << 40
+	// The mapper's components follow it, and marked as such, and do the mapping.
+	Expanded  Type = 1 << 40
+	Component Type = 1 << 46
 	// Snapshot items make up a Fortran variable that a region privatises, and offcc's compiler marks them.
 	// The Name of one that is also Typed is the address of flang's description of its derived type.
 	Snapshot Type = 1 << 41

@@ -35,6 +35,17 @@ func (t *Table) widenTo(capture *Item, items []Item) {
 	head.Type |= flags
 }
 
+// keepToPart does without the mapper of an implicit item that is partly present, since only that part is mapped.
+func (t *Table) keepToPart(it *Item, following []Item) {
+	if e := t.overlapping(it.Begin, it.Size); e == nil || e.contains(it.Begin, it.end()) {
+		return
+	}
+	it.Type &^= Expanded
+	for i := 0; i < len(following) && following[i].Type.Has(Component); i++ {
+		following[i] = Item{Type: Literal}
+	}
+}
+
 // ownObject gives the item of the region's `this` if a lambda's points into that object, or else -1.
 func ownObject(capture *Item, items []Item) int {
 	for i := range items {
