@@ -93,6 +93,10 @@ func (f *footprint) followCall(use ir.Use, at ir.Offset) {
 		f.add(ir.AnyOffset, true)
 		return
 	}
+	if !strings.HasPrefix(callee.Name(), ir.RegionPrefix) {
+		// A device may have its own version of the function.
+		f.add(ir.AnyOffset, false)
+	}
 	for i, arg := range args {
 		if arg == use.Operand {
 			f.follow(callee.Params()[i], at)
