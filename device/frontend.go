@@ -26,7 +26,8 @@ type Rename struct {
 	// Offers, if set, is the Output of the Offer that a device pass has read.
 	Offers string `json:",omitempty"`
 	// AddedLines says that its debug information is only for telling its lambdas apart.
-	AddedLines bool `json:",omitempty"`
+	AddedLines bool  `json:",omitempty"`
+	Hints      Hints `json:",omitzero"`
 	// Files are those that may hold a region, the source itself first.
 	Files []SourceFile
 	// Directives is the source's preprocessed text, which is read for the few regions whose IR leaves their meaning open.
@@ -40,6 +41,9 @@ type Rename struct {
 	// Derived says that the output is host code for kernels that are all derived from the same input.
 	Derived bool `json:",omitempty"`
 }
+
+// Hints come from the text of the source and its headers.
+type Hints = compat.Hints
 
 // A SourceFile has its device and inode numbers cut to 32 bits, as in a kernel's name.
 type SourceFile = compat.File
@@ -73,7 +77,7 @@ func (job *Rename) do(o PassOptions, warnings io.Writer) error {
 	}
 	u := &pass.Unit{Module: m, Target: traits, Inputs: []string{job.Input}}
 	source := pass.State[compat.Source](u)
-	source.Files, source.Host, source.AddedLines = job.Files, m, job.AddedLines
+	source.Files, source.Host, source.AddedLines, source.Hints = job.Files, m, job.AddedLines, job.Hints
 	// Reading it second keeps LLVM from numbering the module's type names to tell them from the host's.
 	if job.Host != job.Input {
 		if source.Host, err = parseFile(job.Host, llvm.ParseLazily); err != nil {

@@ -23,6 +23,17 @@ func (c *compile) anyInput(s *plan.Scope, test func([]byte) bool) bool {
 	})
 }
 
+func (c *compile) differsOnDevice(s *plan.Scope) bool {
+	return c.anyInput(s, func(text []byte) bool { return scan.SelectsByDevice(text) || scan.NamesDeviceMacro(text) })
+}
+
+func (c *compile) hints(s *plan.Scope) device.Hints {
+	if c.Flang {
+		return device.Hints{}
+	}
+	return device.Hints{DiffersOnDevice: c.differsOnDevice(s), LimitsDefaultMaps: c.anyInput(s, scan.LimitsDefaultMaps)}
+}
+
 // reductionFailures are how clang's pass for a GPU ends on the reductions that it can't compile. For some
 // targets it refuses a length that is known only at run time, and for all it crashes on some sections, and on a scan's array under -g.
 var reductionFailures = []string{"cannot generate code for reduction on", "PLEASE submit a bug report"}
@@ -39,7 +50,7 @@ func (c *compile) startDevicePasses(s *plan.Scope, passes []*devicePass, seen vi
 	reduces, simd := has("__kmpc_reduce") || has("__kmpc_taskred"), has("llvm.loop.vectorize.enable")
 	arrays, allocates := has("llvm.stacksave"), has("__kmpc_alloc") || has("__kmpc_aligned_alloc")
 	maySplit := (reduces || simd || arrays || allocates) &&
-		!c.anyInput(s, func(text []byte) bool { return scan.SelectsByDevice(text) || scan.NamesDeviceMacro(text) })
+		!c.differsOnDevice(s)
 	written := map[*devicePass][]string{}
 	var tables []byte
 	if len(passes) > 0 {

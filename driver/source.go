@@ -97,7 +97,7 @@ func (c *compile) planSource(s *plan.Scope) error {
 	}
 	if !c.DeviceOnly {
 		if c.Flang || unknown || device.NeedsRename(hostIR) || c.anyInput(s, scan.NeedsRepair) {
-			s.Start(c.naming(hostSide, &device.Rename{Input: c.rawHostIR(), Output: named, Files: sources, Derived: c.Flang && len(modules) > 0}))
+			s.Start(c.naming(hostSide, &device.Rename{Input: c.rawHostIR(), Output: named, Files: sources, Hints: c.hints(s), Derived: c.Flang && len(modules) > 0}))
 		} else {
 			startCopy(s, c.rawHostIR(), named)
 		}

@@ -21,10 +21,19 @@ type Source struct {
 	Conditional, LastTwin bool
 	// AddedLines says that the device pass has debug information only so that its lambdas can be told apart.
 	AddedLines bool
+	Hints      Hints
 	// Reordered says that named values may have been written in another order.
 	Reordered bool
 	// Warnings receives messages for the user. Lines after the first start with "note: ".
 	Warnings []string
+}
+
+// Hints are what a source's text may mean, and its host IR does not show.
+type Hints struct {
+	// DiffersOnDevice says that a region's code may not be its fallback's.
+	DiffersOnDevice bool `json:",omitempty"`
+	// LimitsDefaultMaps says that a defaultmap clause may give structures a map type other than tofrom.
+	LimitsDefaultMaps bool `json:",omitempty"`
 }
 
 // A File has its numbers cut to 32 bits, as in a kernel's name.

@@ -18,9 +18,17 @@ var PointerHolders = pass.Pass{Name: "map-pointer-holders", When: func(u *pass.U
 }, Run: func(u *pass.Unit) error {
 	for _, list := range itemLists(u.Module) {
 		for head, param := range list.parameters(u.Module) {
-			if chosen, attaches := list.chosenMembers(head); chosen && attaches {
-				list.widen(u.Module, head, param)
+			if chosen, attaches := list.chosenMembers(head); !chosen || !attaches {
+				continue
 			}
+			hints, used := pass.State[Source](u).Hints, footprintOf(param)
+			if hints.LimitsDefaultMaps && used.writes && declaredSize(param) > 0 {
+				return pass.Errorf(list.begins[head], "has a region that may write the structure %q, whose map type clang has lost if it comes from a defaultmap\nnote: name the structure in a map clause", param.Name())
+			}
+			if hints.DiffersOnDevice {
+				used.add(ir.AnyOffset, true)
+			}
+			list.widen(u.Module, head, param, used)
 		}
 	}
 	return nil
@@ -84,9 +92,9 @@ func (list itemList) chosenMembers(head int) (chosen, attaches bool) {
 }
 
 // widen makes an item the whole object that a parameter of the fallback stands for.
-func (list itemList) widen(m llvm.Module, head int, param llvm.Value) {
+func (list itemList) widen(m llvm.Module, head int, param llvm.Value, used *footprint) {
 	base, begin := list.bases[head].Operand(0), list.begins[head]
-	size, flags, used := declaredSize(param), ir.MapImplicit|ir.MapTo, footprintOf(param)
+	size, flags := declaredSize(param), ir.MapImplicit|ir.MapTo
 	// clang's choice then serves, and unlike the whole it does so while some other member is mapped.
 	if used.isWithin(list.copied(m, head)) && (size == 0 || !used.writes) && !list.hasLoosePointers() {
 		return
@@ -100,7 +108,6 @@ func (list itemList) widen(m llvm.Module, head int, param llvm.Value) {
 			}
 		}
 	} else if used.writes {
-		// A constant can't be copied back, and the IR does not say what is one.
 		flags |= ir.MapFrom
 	}
 	store := begin.Next().Next()

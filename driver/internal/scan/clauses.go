@@ -35,6 +35,15 @@ func NeedsRepair(text []byte) bool {
 		repairedClauses().Match(text)
 }
 
+var limitedDefault = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\bdefaultmap\s*\(\s*(to|from|alloc|storage|firstprivate|private)\s*(\)|:\s*(aggregate|all)\b)`)
+})
+
+// LimitsDefaultMaps says whether a text may have structures mapped implicitly, and not both to and from a device.
+func LimitsDefaultMaps(text []byte) bool {
+	return hasWord(text, "defaultmap") && limitedDefault().Match(text)
+}
+
 // NamesDeviceMacro says whether a text may differ in a device pass.
 func NamesDeviceMacro(text []byte) bool {
 	return slices.ContainsFunc(device.Macros(), func(macro string) bool { return bytes.Contains(text, []byte(macro)) })

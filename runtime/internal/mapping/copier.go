@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"fmt"
@@ -16,6 +17,8 @@ const (
 	// the stretches between them average more than this: a copy of its own then
 	// costs less than moving a stretch twice.
 	splitBytes = 16 << 10
+	// maxCompared is the size up to which an implicit item is written back only if it has changed.
+	maxCompared = 64 << 10
 	// maxKeptBuffer bounds the buffer that an idle directive holds.
 	maxKeptBuffer = 1 << 20
 )
@@ -35,6 +38,9 @@ type transfer struct {
 	direction  direction
 	// exclusive says that this transfer has made the entry busy.
 	exclusive bool
+	// mayBeConstant says that the host's memory may be read-only. clang maps the members of a constant object
+	// tofrom if it has only a pointer to that, as in a member function.
+	mayBeConstant bool
 	// attached lists the attachments that overlap the range.
 	attached []attachment
 	// staged is the range's image, when it goes through the buffer.
@@ -53,10 +59,10 @@ type copier struct {
 // with the entry's latest copy if they touch, as those of a mapper over an
 // array do. An exclusive copy keeps other directives off the entry. The name
 // serves an entry that has none, as a declare target variable's.
-func (d *Directive) planCopy(e *entry, name hostmem.Name, begin, end hostmem.Addr, direction direction, exclusive bool) {
+func (d *Directive) planCopy(e *entry, name hostmem.Name, begin, end hostmem.Addr, direction direction, exclusive bool) *transfer {
 	begin, end = max(begin, e.begin), min(end, e.end)
 	if begin >= end {
-		return
+		return nil
 	}
 	m := d.Table.mark(e)
 	var c *transfer
@@ -77,6 +83,7 @@ func (d *Directive) planCopy(e *entry, name hostmem.Name, begin, end hostmem.Add
 		e.busy, c.exclusive = true, true
 		d.Table.busy++
 	}
+	return c
 }
 
 // collectAttachments notes what the copies need of the table, under its lock.
@@ -100,10 +107,14 @@ func (c *copier) copyAll(q *core.Queue) error {
 	var err error
 	for i := 0; i < len(c.copies) && err == nil; i++ {
 		t := &c.copies[i]
-		if len(t.attached) == 0 {
-			err = t.move(q, t.begin, t.begin.Bytes(uint64(t.end-t.begin)))
-		} else {
+		switch size := uint64(t.end - t.begin); {
+		case t.mayBeConstant && size <= maxCompared, len(t.attached) > 0 && size/uint64(len(t.attached)) <= splitBytes:
+			t.staged = c.stage(t, t.begin, t.end)
+			err = t.move(q, t.begin, t.staged)
+		case len(t.attached) > 0:
 			err = c.startAround(q, t)
+		default:
+			err = t.move(q, t.begin, t.begin.Bytes(size))
 		}
 		if err != nil {
 			err = fmt.Errorf("can't copy %s: %w", describe(t.name, t.begin, uint64(t.end-t.begin)), err)
@@ -119,7 +130,9 @@ func (c *copier) copyAll(q *core.Queue) error {
 		t := &c.copies[i]
 		if err == nil && t.staged != nil && t.direction == fromDevice {
 			for begin, end := range t.stretches {
-				copy(begin.Bytes(uint64(end-begin)), t.staged[begin-t.begin:])
+				if host, fresh := begin.Bytes(uint64(end-begin)), t.staged[begin-t.begin:end-t.begin]; !t.mayBeConstant || !bytes.Equal(host, fresh) {
+					copy(host, fresh)
+				}
 			}
 		}
 		t.staged = nil
@@ -130,12 +143,8 @@ func (c *copier) copyAll(q *core.Queue) error {
 	return err
 }
 
-// startAround starts the copy of a range that has attachments.
+// startAround starts a copy for each stretch between attachments.
 func (c *copier) startAround(q *core.Queue, t *transfer) error {
-	if int(t.end-t.begin)/len(t.attached) <= splitBytes {
-		t.staged = c.stage(t, t.begin, t.end)
-		return t.move(q, t.begin, t.staged)
-	}
 	for begin, end := range t.stretches {
 		if err := t.move(q, begin, begin.Bytes(uint64(end-begin))); err != nil {
 			return err

@@ -361,7 +361,9 @@ func (d *Directive) planExit(items []Item, region bool) {
 		}
 		it, dying := &items[i], t.mark(e).dying
 		if it.Type.Has(From) && !e.removed && (dying || it.Type.Has(Always)) {
-			d.planCopy(e, it.Name, it.Begin, it.end(), fromDevice, dying)
+			if c := d.planCopy(e, it.Name, it.Begin, it.end(), fromDevice, dying); c != nil && it.Type.Has(Implicit) {
+				c.mayBeConstant = true
+			}
 		}
 		if region {
 			d.unpin(e)
