@@ -99,7 +99,7 @@ func join(line, next string) (string, bool) {
 		return "", false
 	case start != "":
 		return head + next[len(start):], true
-	case more && conditional.MatchString(line):
+	case more:
 		return head + " " + strings.TrimPrefix(strings.TrimSpace(next), "!$"), true
 	}
 	return "", false
