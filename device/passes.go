@@ -35,7 +35,7 @@ func offerPasses() []pass.Pass { return []pass.Pass{compat.RepeatedRegions, comp
 // flangPasses repair what flang's host code tells the runtime of a construct's data.
 func flangPasses() []pass.Pass {
 	return []pass.Pass{compat.FlangDeviceAddresses, compat.FlangMappers, compat.FlangPrivates, compat.FlangPrivateTypes, compat.FlangStrings,
-		compat.FlangDescribedItems, compat.FlangConcurrentReductions, compat.FlangVariables, compat.FlangDeferredItems}
+		compat.FlangDescribedItems, compat.FlangOptionals, compat.FlangConcurrentReductions, compat.FlangVariables, compat.FlangDeferredItems}
 }
 
 // clausePasses repair the clauses for which a front end's code is wrong on the host as on a device.
@@ -82,7 +82,7 @@ func countPasses() []pass.Pass { return []pass.Pass{instrument.CountHostLines} }
 
 // splitPasses make one target's device IR from an IR file. named is as Split.Named.
 func splitPasses(named bool) []pass.Pass {
-	reading := []pass.Pass{split.CheckKernels, compat.ChooseOwnKernels, split.TakeDeviceIR, compat.OwnKernels, compat.LastCaptures, compat.FlangVariables}
+	reading := []pass.Pass{split.CheckKernels, compat.ChooseOwnKernels, split.TakeDeviceIR, compat.OwnKernels, compat.LastCaptures, compat.FlangVariables, compat.FlangOptionals}
 	if named {
 		reading = []pass.Pass{split.CheckKernels, split.TakeDeviceIR}
 	}

@@ -22,7 +22,7 @@ func TestRepairs(t *testing.T) {
 
 func TestFlangHostCode(t *testing.T) {
 	passtest.Golden(t, compat.FlangDeviceAddresses, compat.FlangMappers, compat.FlangPrivates, compat.FlangPrivateTypes, compat.FlangStrings,
-		compat.FlangStringSizes, compat.FlangAmendments, compat.FlangDescribedItems, compat.FlangConcurrentReductions, compat.FlangVariables, compat.MLIRValues, compat.FlangSerialRegions)
+		compat.FlangStringSizes, compat.FlangAmendments, compat.FlangDescribedItems, compat.FlangOptionals, compat.FlangConcurrentReductions, compat.FlangVariables, compat.MLIRValues, compat.FlangSerialRegions)
 }
 
 func TestClauses(t *testing.T) {

@@ -26,9 +26,13 @@ var FlangPrivates = pass.Pass{Name: "flang-target-privates", Run: func(u *pass.U
 	return nil
 }}
 
+// pointerParams are those that stand for items. The others are values that the host has worked out, such as a loop's bounds.
+func pointerParams(kernel llvm.Value) []llvm.Value {
+	return slices.DeleteFunc(kernel.Params(), func(v llvm.Value) bool { return !ir.IsPointer(v) })
+}
+
 func markPrivates(kernel, flags, namesGlobal llvm.Value) {
-	// The other parameters are values that the host has worked out, such as a loop's bounds.
-	types, params := ir.MapTypes(flags), slices.DeleteFunc(kernel.Params(), func(v llvm.Value) bool { return !ir.IsPointer(v) })
+	types, params := ir.MapTypes(flags), pointerParams(kernel)
 	names := make([]llvm.Value, len(types))
 	for i := range names {
 		names[i] = namesGlobal.Initializer().Element(i)

@@ -24,6 +24,7 @@ const (
 	MapTyped            MapType = 1 << 42
 	MapDescribed        MapType = 1 << 43
 	MapStrided          MapType = 1 << 44
+	MapOptional         MapType = 1 << 45
 	MapOwnObject        MapType = 1 << 47
 
 	// MapCapture marks a reference that a lambda holds.

@@ -17,13 +17,15 @@ type rewriter struct {
 	labels int
 	// mapped has the variables that the constructs so far have mapped.
 	mapped map[string]bool
+	// optionals are the program's optionalNames.
+	optionals []string
 }
 
 // opaqueZero is a 0 that flang can't work out, and so can't refuse.
 const opaqueZero = "command_argument_count()/2147483647"
 
 func (r *rewriter) rewrite() {
-	r.mapped = map[string]bool{}
+	r.mapped, r.optionals = map[string]bool{}, r.optionalNames()
 	r.all = r.constructs()
 	// These may leave clauses that the others must then see to.
 	for _, c := range r.all {
@@ -43,6 +45,7 @@ func (r *rewriter) rewrite() {
 			r.awaitDependences(c)
 			r.updateInRuns(c)
 		default:
+			r.copyOptionals(c)
 			r.listDefaults(c)
 			r.mapStrings(c)
 			r.hideMaps(c)

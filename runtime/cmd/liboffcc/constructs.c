@@ -21,6 +21,8 @@
 #define MAP_EXPANDED (1ull << 40)
 #define MAP_STRIDED (1ull << 44)
 #define MAP_COMPONENT (1ull << 46)
+// offcc's compiler marks the items that may be an absent dummy of Fortran, and have a null base then.
+#define MAP_OPTIONAL (1ull << 45)
 
 typedef void mapper_function(void *list, void *base, void *begin, int64_t size, int64_t type, void *name);
 
@@ -113,7 +115,9 @@ static void flatten(struct item_list *list, const struct clauses *c) {
     uint64_t type = c->types[i];
     void *name = c->names ? c->names[i] : NULL;
     mapper_function *mapper = c->mappers ? (mapper_function *)c->mappers[i] : NULL;
-    if (!mapper || type & (MAP_PRIVATE | MAP_LITERAL | MAP_ATTACH) || (type & MAP_STRIDED && !is_repaired(c->begins[i], c->sizes[i])))
+    if (type & MAP_OPTIONAL && !c->bases[i])
+      append(list, NULL, NULL, 0, type & (MAP_KERNEL_PARAM | MAP_RETURN_PARAM), name);
+    else if (!mapper || type & (MAP_PRIVATE | MAP_LITERAL | MAP_ATTACH) || (type & MAP_STRIDED && !is_repaired(c->begins[i], c->sizes[i])))
       append(list, c->bases[i], c->begins[i], c->sizes[i], type, name);
     else if (type & MAP_STRIDED)
       append_elements(list, mapper, c->bases[i], c->begins[i], c->sizes[i], type & ~MAP_STRIDED, name);

@@ -25,6 +25,11 @@ func (c *construct) withRuns(items []mapping.Item, entering bool) []mapping.Item
 		default:
 			continue
 		}
+		// An absent dummy's descriptor is all zeros, and flang gives its sections a size.
+		if d := hostmem.At[descriptor](at); d.base == 0 && d.version == 0 {
+			it.Begin, it.Size, it.Type = 0, 0, it.Type&^mapping.Present
+			continue
+		}
 		part, found := partWithGaps(at, it)
 		if !found {
 			continue

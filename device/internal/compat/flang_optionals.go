@@ -1,0 +1,103 @@
+package compat
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/offcc/offcc/device/internal/ir"
+	"github.com/offcc/offcc/device/internal/pass"
+	"github.com/offcc/offcc/internal/ir/llvm"
+)
+
+// FlangOptionals lets a construct name an optional dummy that is absent.
+//
+// flang maps the bytes at its null address, so items are marked for the runtime to pass over then. If the dummy has
+// a descriptor, flang maps a copy that it has not filled in, and the region takes that for present. The copy now
+// starts as zeros, and a region that finds those has a null address instead.
+var FlangOptionals = pass.Pass{Name: "flang-optionals", When: isFromFlang, Run: func(u *pass.Unit) error {
+	for _, global := range u.Module.Globals() {
+		if !ir.IsMapTypes(global) {
+			continue
+		}
+		for i, t := range ir.MapTypes(global) {
+			if t.Parent() < 0 && t&(ir.MapLiteral|ir.MapPointerAndObject) == 0 {
+				ir.SetElement(global, i, t|ir.MapOptional)
+			}
+		}
+	}
+	lists, launches := itemLists(u.Module), launchLists(u.Module)
+	if len(lists) == 0 && len(ir.Calls(u.Module, UpdateEntry+"_mapper")) == 0 {
+		return nil
+	}
+	cleared := clearOptionalCopies(u.Module)
+	for _, launch := range launches {
+		i := slices.IndexFunc(lists, func(list itemList) bool { return list.flags == launch.flags })
+		if kernel := launch.kernel(); kernel != 0 && i >= 0 {
+			nullAbsentParams(kernel, lists[i], cleared)
+		}
+	}
+	return nil
+}}
+
+// clearOptionalCopies gives zeros to each descriptor that is copied only if its source is there. It lists those that lacked them.
+func clearOptionalCopies(m llvm.Module) (cleared []llvm.Value) {
+	for _, fn := range ir.Definitions(m) {
+		for _, block := range fn.Blocks() {
+			branch := block.Terminator()
+			source := testedAddress(branch)
+			if source == 0 {
+				continue
+			}
+			for _, inst := range block.Successors()[0].Instructions() {
+				if !strings.HasPrefix(inst.CalleeName(), "llvm.memcpy") || inst.Operand(1) != source {
+					continue
+				}
+				if local := inst.Operand(0); local.Opcode() == llvm.Alloca && isDescriptor(local.AllocatedType()) {
+					if zeros := llvm.Null(local.AllocatedType()); !slices.Contains(ir.WrittenTo(local), zeros) {
+						llvm.Before(branch).Store(zeros, local)
+						cleared = append(cleared, local)
+					}
+				}
+			}
+		}
+	}
+	return cleared
+}
+
+// testedAddress gives the address that a branch tests as PRESENT does, or 0.
+func testedAddress(branch llvm.Value) llvm.Value {
+	if branch.Opcode() != llvm.Br || len(branch.Operands()) == 1 {
+		return 0
+	}
+	test := branch.Operand(0)
+	if test.Opcode() != llvm.ICmp || test.Predicate() != llvm.NotEqual || !test.Operand(1).IsInt(0) || test.Operand(0).Opcode() != llvm.PtrToInt {
+		return 0
+	}
+	return test.Operand(0).Operand(0)
+}
+
+// nullAbsentParams serves a kernel's parameters that are one of some descriptors, or a copy of one.
+func nullAbsentParams(kernel llvm.Value, list itemList, descriptors []llvm.Value) {
+	// Any true descriptor has a version here.
+	const versionOffset = 16
+	params := pointerParams(kernel)
+	for i, t := range list.types {
+		if t&ir.MapParam == 0 || len(params) == 0 {
+			continue
+		}
+		param := params[0]
+		if params = params[1:]; list.bases[i] == 0 || t&ir.MapLiteral != 0 {
+			continue
+		}
+		copies := ir.Reach([]llvm.Value{list.bases[i].Operand(0)}, ir.WrittenTo)
+		if !slices.ContainsFunc(copies, func(v llvm.Value) bool { return slices.Contains(descriptors, v) }) {
+			continue
+		}
+		users, b := param.Users(), llvm.Before(ir.AfterAllocas(kernel))
+		version := b.Load(llvm.Int(32), b.GEP(llvm.Int(8), param, llvm.Int64(versionOffset)))
+		address := b.Select(b.Compare(llvm.Equal, version, llvm.Null(version.Type())), llvm.Null(param.Type()), param)
+		for _, user := range users {
+			ir.ReplaceOperand(user, param, address)
+		}
+	}
+}
