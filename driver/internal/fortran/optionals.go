@@ -34,11 +34,14 @@ func (r *rewriter) copyOptionals(c *construct) {
 	region, _ := r.survey(c)
 	var declared, copies, hiding, moves []string
 	for _, s := range region.symbols {
-		if !s.is("OPTIONAL") || !numericType.MatchString(s.words[len(s.words)-1]+")") ||
-			c.lists(s.name, "map", "reduction", "in_reduction", "lastprivate", "linear", "is_device_ptr", "has_device_addr", "depend") {
+		if !s.is("OPTIONAL") || c.lists(s.name, "map", "reduction", "in_reduction", "lastprivate", "linear", "is_device_ptr", "has_device_addr", "depend") {
 			continue
 		}
 		a, _ := r.describe(c, s.name)
+		// mapStrings sees to the other strings.
+		if s.isString() && s.is("INTENT(IN") && a.rank == 0 && !c.lists(s.name, "firstprivate") {
+			c.add("map", "to:"+s.name)
+		}
 		if categoryOf(s, a) != "scalar" || r.mapType(c, s.name) != "" {
 			continue
 		}
@@ -55,6 +58,10 @@ func (r *rewriter) copyOptionals(c *construct) {
 	if len(declared) > 0 {
 		r.surround(c, slices.Concat(blockStartLines(declared...), copies, blockStartLines(hiding...), moves), []string{"end block", "end block"})
 	}
+}
+
+func (r *rewriter) mayBeOptional(name string) bool {
+	return name != "" && names.FindString(name) == name && (slices.Contains(r.optionals, name) || slices.Contains(r.optionals, anyName))
 }
 
 func (r *rewriter) mayNameOptionals(c *construct) bool {

@@ -72,7 +72,7 @@ func (r *rewriter) mapStrings(c *construct) {
 	}
 	region, _ := r.survey(c)
 	for _, s := range region.symbols {
-		if !strings.HasPrefix(s.words[len(s.words)-1], "CHARACTER") || slices.ContainsFunc([]string{"POINTER", "ALLOCATABLE", "OmpDeclareTarget", "INTENT(IN"}, s.is) ||
+		if !s.isString() || slices.ContainsFunc([]string{"POINTER", "ALLOCATABLE", "OmpDeclareTarget", "INTENT(IN"}, s.is) ||
 			c.lists(s.name, "map", "private", "firstprivate", "lastprivate", "has_device_addr") {
 			continue
 		}

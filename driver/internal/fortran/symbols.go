@@ -36,6 +36,10 @@ type symbol struct {
 
 func (s symbol) is(word string) bool { return slices.Contains(s.words, word) }
 
+func (s symbol) typeName() string { return s.words[len(s.words)-1] + ")" }
+
+func (s symbol) isString() bool { return strings.HasPrefix(s.typeName(), "CHARACTER") }
+
 // symbols are what flang has said of a program. A rewrite that lacks an answer is tried again when it has come.
 type symbols struct {
 	answers map[question]answer
@@ -53,7 +57,22 @@ func (k *symbols) ask(q question) (answer, bool) {
 }
 
 func (r *rewriter) describe(c *construct, expression string) (answer, bool) {
-	return r.ask(question{at: r.program[c.first].index, expression: expression})
+	about := func(expression string) (answer, bool) {
+		return r.ask(question{at: r.program[c.first].index, expression: expression})
+	}
+	if variable := variableOf(expression); r.mayBeOptional(variable) {
+		// flang refuses a name for a string whose length is an optional dummy's. A comparison has its rank.
+		a, known := about("storage_size(" + expression + ")")
+		if !known {
+			return a, false
+		}
+		if i := slices.IndexFunc(a.symbols, func(s symbol) bool { return s.name == variable && s.is("OPTIONAL") && s.isString() }); i >= 0 {
+			compared, known := about(expression + "==" + expression)
+			compared.typeName = a.symbols[i].typeName()
+			return compared, known
+		}
+	}
+	return about(expression)
 }
 
 // survey gives the variables of a construct's statements.
