@@ -25,12 +25,14 @@ var FlangOptionals = pass.Pass{Name: "flang-optionals", When: isFromFlang, Run: 
 			}
 		}
 	}
-	lists, launches := itemLists(u.Module), launchLists(u.Module)
-	if len(lists) == 0 && len(ir.Calls(u.Module, UpdateEntry+"_mapper")) == 0 {
-		return nil
+	var cleared []llvm.Value
+	for _, fn := range ir.Definitions(u.Module) {
+		if slices.ContainsFunc(ir.Select(fn, llvm.Call), func(call llvm.Value) bool { return ir.HasPrefix(call.CalleeName(), "__tgt_", targetTaskAlloc, taskAlloc) }) {
+			cleared = append(cleared, clearOptionalCopies(fn)...)
+		}
 	}
-	cleared := clearOptionalCopies(u.Module)
-	for _, launch := range launches {
+	lists := itemLists(u.Module)
+	for _, launch := range launchLists(u.Module) {
 		i := slices.IndexFunc(lists, func(list itemList) bool { return list.flags == launch.flags })
 		if kernel := launch.kernel(); kernel != 0 && i >= 0 {
 			nullAbsentParams(kernel, lists[i], cleared)
@@ -39,41 +41,38 @@ var FlangOptionals = pass.Pass{Name: "flang-optionals", When: isFromFlang, Run: 
 	return nil
 }}
 
-// clearOptionalCopies gives zeros to each descriptor that is copied only if its source is there. It lists those that lacked them.
-func clearOptionalCopies(m llvm.Module) (cleared []llvm.Value) {
-	for _, fn := range ir.Definitions(m) {
-		for _, block := range fn.Blocks() {
-			branch := block.Terminator()
-			source := testedAddress(branch)
-			if source == 0 {
-				continue
-			}
+// clearOptionalCopies gives zeros to the descriptors that are only ever written after a test of an address, and lists them.
+// A variable's own descriptor is none of those, since it has a first value.
+func clearOptionalCopies(fn llvm.Value) (cleared []llvm.Value) {
+	tests := map[llvm.Value][]llvm.Value{}
+	for _, block := range fn.Blocks() {
+		if branch := block.Terminator(); testsAddress(branch) {
 			for _, inst := range block.Successors()[0].Instructions() {
-				if !strings.HasPrefix(inst.CalleeName(), "llvm.memcpy") || inst.Operand(1) != source {
-					continue
-				}
-				if local := inst.Operand(0); local.Opcode() == llvm.Alloca && isDescriptor(local.AllocatedType()) {
-					if zeros := llvm.Null(local.AllocatedType()); !slices.Contains(ir.WrittenTo(local), zeros) {
-						llvm.Before(branch).Store(zeros, local)
-						cleared = append(cleared, local)
-					}
+				if strings.HasPrefix(inst.CalleeName(), "llvm.memcpy") {
+					tests[inst.Operand(0)] = append(tests[inst.Operand(0)], branch)
 				}
 			}
 		}
 	}
+	for _, local := range ir.Select(fn, llvm.Alloca) {
+		if len(tests[local]) == 0 || !isDescriptor(local.AllocatedType()) || len(ir.WrittenTo(local)) != len(tests[local]) {
+			continue
+		}
+		for _, branch := range tests[local] {
+			llvm.Before(branch).Store(llvm.Null(local.AllocatedType()), local)
+		}
+		cleared = append(cleared, local)
+	}
 	return cleared
 }
 
-// testedAddress gives the address that a branch tests as PRESENT does, or 0.
-func testedAddress(branch llvm.Value) llvm.Value {
+// testsAddress says whether a branch takes its first way if an address is not null, as for PRESENT.
+func testsAddress(branch llvm.Value) bool {
 	if branch.Opcode() != llvm.Br || len(branch.Operands()) == 1 {
-		return 0
+		return false
 	}
 	test := branch.Operand(0)
-	if test.Opcode() != llvm.ICmp || test.Predicate() != llvm.NotEqual || !test.Operand(1).IsInt(0) || test.Operand(0).Opcode() != llvm.PtrToInt {
-		return 0
-	}
-	return test.Operand(0).Operand(0)
+	return test.Opcode() == llvm.ICmp && test.Predicate() == llvm.NotEqual && test.Operand(1).IsInt(0) && test.Operand(0).Opcode() == llvm.PtrToInt
 }
 
 // nullAbsentParams serves a kernel's parameters that are one of some descriptors, or a copy of one.
