@@ -31,15 +31,32 @@ var FlangOptionals = pass.Pass{Name: "flang-optionals", When: isFromFlang, Run: 
 			cleared = append(cleared, clearOptionalCopies(fn)...)
 		}
 	}
-	lists := itemLists(u.Module)
-	for _, launch := range launchLists(u.Module) {
-		i := slices.IndexFunc(lists, func(list itemList) bool { return list.flags == launch.flags })
-		if kernel := launch.kernel(); kernel != 0 && i >= 0 {
-			nullAbsentParams(kernel, lists[i], cleared)
+	for _, list := range launchLists(u.Module) {
+		if list.bases == nil && len(cleared) > 0 {
+			list.bases = deferredBases(u.Module, list)
+		}
+		if kernel := list.kernel(); kernel != 0 && list.bases != nil {
+			nullAbsentParams(kernel, list, cleared)
 		}
 	}
 	return nil
 }}
+
+// deferredBases finds the stores to the array that a launch's task has a copy of.
+func deferredBases(m llvm.Module, list itemList) []llvm.Value {
+	for _, alloc := range ir.Calls(m, targetTaskAlloc, taskAlloc) {
+		for _, use := range ir.AddressUses(alloc) {
+			if !strings.HasPrefix(use.User.CalleeName(), "llvm.memcpy.") {
+				continue
+			}
+			if array := ir.Base(use.User.Operand(1)); strings.HasPrefix(array.Name(), ".offload_baseptrs") &&
+				mapTypesOf(ir.Strip(alloc.Args()[taskEntryArg]), map[llvm.Value]bool{}) == list.flags {
+				return firstStores(m, array, len(list.types))
+			}
+		}
+	}
+	return nil
+}
 
 // clearOptionalCopies gives zeros to the descriptors that are only ever written after a test of an address, and lists them.
 // A variable's own descriptor is none of those, since it has a first value.
@@ -60,6 +77,12 @@ func clearOptionalCopies(fn llvm.Value) (cleared []llvm.Value) {
 		}
 		for _, branch := range tests[local] {
 			llvm.Before(branch).Store(llvm.Null(local.AllocatedType()), local)
+		}
+		// flang tags such a copy as the dummy's data, so LLVM would let loads see the zeros through it.
+		for _, user := range local.Users() {
+			if user.Opcode() == llvm.Call {
+				user.Untag("tbaa")
+			}
 		}
 		cleared = append(cleared, local)
 	}

@@ -58,6 +58,14 @@ func TestKeepsPlaces(t *testing.T) {
 	}
 }
 
+func TestJoinsAroundConditionalLine(t *testing.T) {
+	for _, text := range []string{"      k = 1\n!$   &+ 10&\n        + 100\n", "      k = 1 &\n!$    + 10 &\n      + 100\n"} {
+		if p := read([]byte(text)); len(p) != 1 || p[0].code != "k=1+10+100" {
+			t.Errorf("%s\nbecame\n%s", text, p.text())
+		}
+	}
+}
+
 func TestSavesOnlyMainProgram(t *testing.T) {
 	for source, saves := range map[string]bool{
 		"interface\nsubroutine s\nend subroutine\nend interface\n!$omp declare target(x)\nend":     true,

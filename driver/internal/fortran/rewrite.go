@@ -35,6 +35,7 @@ func (r *rewriter) rewrite() {
 	}
 	r.separateTargets()
 	for _, c := range r.all {
+		r.ownDescriptors(c)
 		switch c.name {
 		case "atomic":
 			r.compareAndSwap(c)
@@ -46,6 +47,7 @@ func (r *rewriter) rewrite() {
 			r.updateInRuns(c)
 		default:
 			r.copyOptionals(c)
+			r.mapMembers(c)
 			r.listDefaults(c)
 			r.mapStrings(c)
 			r.hideMaps(c)

@@ -16,6 +16,8 @@ const ProbeFlag = "-fdebug-unparse-with-symbols"
 type question struct {
 	at, last   int
 	expression string
+	// isVariable asks only for a variable's symbol and rank.
+	isVariable bool
 }
 
 type answer struct {
@@ -56,23 +58,28 @@ func (k *symbols) ask(q question) (answer, bool) {
 	return a, known
 }
 
+// describe gives an expression's type and rank. The probe names it with ASSOCIATE,
+// which flang refuses for an array of assumed size, and for a string whose length is an optional dummy's.
 func (r *rewriter) describe(c *construct, expression string) (answer, bool) {
-	about := func(expression string) (answer, bool) {
-		return r.ask(question{at: r.program[c.first].index, expression: expression})
+	q, variable := question{at: r.program[c.first].index, expression: expression}, variableOf(expression)
+	isWhole := expression == variable
+	if variable == "rank" || variable == "repeat" || !r.mayBeOptional(variable) && (!isWhole || !r.mayBeDummy(variable)) {
+		return r.ask(q)
 	}
-	if variable := variableOf(expression); r.mayBeOptional(variable) {
-		// flang refuses a name for a string whose length is an optional dummy's. A comparison has its rank.
-		a, known := about("storage_size(" + expression + ")")
-		if !known {
-			return a, false
-		}
-		if i := slices.IndexFunc(a.symbols, func(s symbol) bool { return s.name == variable && s.is("OPTIONAL") && s.isString() }); i >= 0 {
-			compared, known := about(expression + "==" + expression)
-			compared.typeName = a.symbols[i].typeName()
-			return compared, known
-		}
+	whole, known := r.ask(question{at: q.at, expression: variable, isVariable: true})
+	i := slices.IndexFunc(whole.symbols, func(s symbol) bool { return s.name == variable })
+	if !known {
+		return whole, false
+	} else if i < 0 || !isWhole && !whole.symbols[i].isString() {
+		return r.ask(q)
 	}
-	return about(expression)
+	a := whole
+	if !isWhole {
+		q.expression += "==" + expression
+		a, known = r.ask(q)
+	}
+	a.typeName = whole.symbols[i].typeName()
+	return a, known
 }
 
 // survey gives the variables of a construct's statements.
@@ -113,6 +120,11 @@ func (k *symbols) probe(text []byte) []byte {
 		if q.expression == "" {
 			bare[q.at].before = append(bare[q.at].before, mark("from", n, "0"), "end associate")
 			bare[q.last].after = append(bare[q.last].after, mark("to", n, "0"), "end associate")
+			continue
+		}
+		if q.isVariable {
+			bare[q.at].before = append(bare[q.at].before, "block", "intrinsic :: rank, repeat", mark("type", n, "rank("+q.expression+")"),
+				mark("rank", n, "repeat('x', rank("+q.expression+"))"), "end associate", "end associate", "end block")
 			continue
 		}
 		bare[q.at].before = append(bare[q.at].before, mark("type", n, q.expression), "block", "intrinsic :: rank, repeat",
