@@ -24,6 +24,8 @@ type compile struct {
 	// Amended, if set, is what the host's front end reads in its place: a copy of a Fortran source, or a bundle's text.
 	Amended string
 	Bundle  unbundled
+	// Included are the files that hold a Fortran source's statements, itself among them.
+	Included []string
 	// Original, if set, makes this a twin. It is the real host pass's IR, which kernels are named after.
 	Original string
 

@@ -28,13 +28,12 @@ func (c *compile) amendFortran(s *plan.Scope) (*compile, error) {
 		// The version is also a macro.
 		text, err = amended.preprocessFortran(s)
 	}
+	amended.Included = fortran.Files(text)
 	var amendment fortran.Amendment
 	if err == nil {
 		amendment, err = fortran.Amend(fortran.Source{Text: text, Version: amended.openMPVersion(), Probe: amended.prober(s)})
 	}
-	if errors.Is(err, plan.ErrUnknown) {
-		return c, nil
-	} else if err != nil {
+	if err != nil && !errors.Is(err, plan.ErrUnknown) {
 		return nil, err
 	}
 	amended.FrontEnd = slices.Concat(amended.FrontEnd, amendment.Flags)
@@ -112,7 +111,10 @@ func (c *compile) prober(s *plan.Scope) func([]byte) ([]byte, error) {
 		}
 		action.Argv[slices.Index(action.Argv, "-emit-llvm-bc")] = fortran.ProbeFlag
 		action.Query, action.ResponseFile, action.SideEffects = true, false, false
-		if printed, err = s.Start(action).Answer(); err != nil {
+		if printed, err = s.Start(action).Answer(); err != nil && s.IsDry() {
+			// It may use a module that is still to be written.
+			return nil, plan.ErrUnknown
+		} else if err != nil {
 			s.Log(printed)
 		}
 		return printed, err

@@ -213,12 +213,7 @@ func (c *compile) sourceFiles(s *plan.Scope) ([]device.SourceFile, error) {
 	if err != nil && !errors.Is(err, plan.ErrUnknown) {
 		return nil, err
 	}
-	if c.Flang {
-		included, _ := s.Record().Sources()
-		paths = append(paths, slices.DeleteFunc(included, func(path string) bool {
-			return filepath.Ext(path) == ".mod" || strings.HasPrefix(path, c.Folder+"/") || c.stableName(path) == c.stableName(c.Source)
-		})...)
-	}
+	paths = append(paths, slices.DeleteFunc(slices.Clone(c.Included), func(path string) bool { return c.stableName(path) == c.stableName(c.Source) })...)
 	// clang names a kernel after the file that the last line marker gives, if that exists.
 	text, err := os.ReadFile(c.Source)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

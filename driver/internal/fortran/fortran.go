@@ -76,3 +76,13 @@ func EnableIncludes(text []byte) []byte {
 func NamesThreadLimit(text []byte) bool {
 	return slices.ContainsFunc(read(text), func(s *statement) bool { return s.mentions("thread_limit") })
 }
+
+// Files lists those from which the statements of a Source's text come.
+func Files(text []byte) (files []string) {
+	for _, s := range read(text) {
+		if !slices.Contains(files, s.file) {
+			files = append(files, s.file)
+		}
+	}
+	return files
+}

@@ -147,6 +147,9 @@ func (s *Scope) Start(a *Action) *Task {
 	return t
 }
 
+// IsDry says whether this is a dry run, in which the files that earlier actions give the user are missing.
+func (s *Scope) IsDry() bool { return s.x.DryRun }
+
 // Wait waits until a path is written.
 func (s *Scope) Wait(path string) error {
 	if writer := s.writers[path]; writer != nil {
