@@ -31,7 +31,8 @@ func (c *compile) amendFortran(s *plan.Scope) (*compile, error) {
 	amended.Included = fortran.Files(text)
 	var amendment fortran.Amendment
 	if err == nil {
-		amendment, err = fortran.Amend(fortran.Source{Text: text, Version: amended.openMPVersion(), Probe: amended.prober(s)})
+		amendment, err = fortran.Amend(fortran.Source{Text: text, Version: amended.openMPVersion(),
+			WideIntegers: slices.Contains(c.FrontEnd, "-fdefault-integer-8"), Probe: amended.prober(s)})
 	}
 	if err != nil && !errors.Is(err, plan.ErrUnknown) {
 		return nil, err

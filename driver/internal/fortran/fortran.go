@@ -15,6 +15,8 @@ type Source struct {
 	Text []byte
 	// Version is OpenMP's, as in 52.
 	Version int
+	// WideIntegers says that the default kind is 8.
+	WideIntegers bool
 	// Probe gives what `flang -fc1` prints for a text under ProbeFlag.
 	Probe func(text []byte) ([]byte, error)
 }
@@ -40,7 +42,7 @@ var (
 func Amend(source Source) (Amendment, error) {
 	known := newSymbols()
 	for {
-		r := rewriter{program: read(source.Text), version: source.Version, symbols: known}
+		r := rewriter{program: read(source.Text), version: source.Version, wideIntegers: source.WideIntegers, symbols: known}
 		r.rewrite()
 		if len(known.open) == 0 {
 			return r.amendment(), nil

@@ -13,6 +13,8 @@ type rewriter struct {
 	*symbols
 	all     []*construct
 	version int
+	// wideIntegers is as in a Source.
+	wideIntegers bool
 	// labels counts those that newLabel has tried.
 	labels int
 	// mapped has the variables that the constructs so far have mapped.
@@ -32,6 +34,7 @@ func (r *rewriter) rewrite() {
 		r.simplifyLinear(c)
 		r.repairLoop(c)
 		r.respellReductions(c)
+		r.narrowCounts(c)
 	}
 	r.separateTargets()
 	for _, c := range r.all {
@@ -186,9 +189,9 @@ func (r *rewriter) oneTeamUnless(c *construct) {
 		}
 		teams := opaqueZero
 		if c.has("num_teams") {
-			teams = "int(" + c.items("num_teams")[0] + ")"
+			teams = c.items("num_teams")[0]
 		}
-		c.drop("num_teams").add("num_teams", fmt.Sprintf("merge(%s,1,%s)", teams, expression[0]))
+		c.drop("num_teams").add("num_teams", fmt.Sprintf("merge(int(%s,4),1_4,%s)", teams, expression[0]))
 		if modifier != "" || !strings.Contains(c.name, "parallel") && !strings.Contains(c.name, "simd") {
 			c.dropFunc(func(other clause) bool { return other == condition })
 		}
