@@ -35,6 +35,7 @@ func (c *compile) amendFortran(s *plan.Scope) (*compile, error) {
 			WideIntegers: slices.Contains(c.FrontEnd, "-fdefault-integer-8"), Probe: amended.prober(s)})
 	}
 	if err != nil && !errors.Is(err, plan.ErrUnknown) {
+		s.Log(amendment.Messages)
 		return nil, err
 	}
 	amended.FrontEnd = slices.Concat(amended.FrontEnd, amendment.Flags)
@@ -115,8 +116,6 @@ func (c *compile) prober(s *plan.Scope) func([]byte) ([]byte, error) {
 		if printed, err = s.Start(action).Answer(); err != nil && s.IsDry() {
 			// It may use a module that is still to be written.
 			return nil, plan.ErrUnknown
-		} else if err != nil {
-			s.Log(printed)
 		}
 		return printed, err
 	}

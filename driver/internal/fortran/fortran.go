@@ -29,6 +29,8 @@ type Amendment struct {
 	Flags []string
 	// Version, unless it is 0, is the OpenMP version that Text needs.
 	Version int
+	// Messages are flang's, if a probe has failed.
+	Messages []byte
 }
 
 var (
@@ -48,11 +50,14 @@ func Amend(source Source) (Amendment, error) {
 			return r.amendment(), nil
 		}
 		// An answer may lead to further questions.
-		printed, err := source.Probe(known.probe(source.Text))
-		if err == nil {
-			err = known.learn(printed)
+		printed, err := source.Probe(known.probe(source.Text, false))
+		if err != nil && ignoreTKR.Match(source.Text) {
+			printed, err = source.Probe(known.probe(source.Text, true))
 		}
 		if err != nil {
+			return Amendment{Messages: printed}, err
+		}
+		if err = known.learn(printed); err != nil {
 			return Amendment{}, err
 		}
 	}

@@ -107,11 +107,17 @@ func lengthOf(typeName string) (length int) {
 
 var declareTarget = regexp.MustCompile(`(?i)^!\$omp\s*(end\s*)?declare\s*target`)
 
-// probe gives a Source's text with the open questions in place of its directives.
-func (k *symbols) probe(text []byte) []byte {
+var ignoreTKR = regexp.MustCompile(`(?im)^ *!dir\$ *ignore_tkr`)
+
+// probe gives a Source's text with the open questions in place of its directives. flang can't print the names in its own
+// directives either. If lenient is set, a procedure that waives the checks of some arguments does so for all, and else for none.
+func (k *symbols) probe(text []byte, lenient bool) []byte {
 	bare := read(text)
 	for _, s := range bare {
-		s.replaced = s.omp != nil && !declareTarget.MatchString(s.written)
+		s.replaced = (s.omp != nil || strings.HasPrefix(s.written, "!")) && !declareTarget.MatchString(s.written)
+		if lenient && ignoreTKR.MatchString(s.written) {
+			s.replace("!dir$ ignore_tkr")
+		}
 	}
 	mark := func(name string, n int, expression string) string {
 		return fmt.Sprintf("associate (offcc_%s%d => %s)", name, n, expression)
