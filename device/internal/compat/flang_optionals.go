@@ -27,7 +27,9 @@ var FlangOptionals = pass.Pass{Name: "flang-optionals", When: isFromFlang, Run: 
 	}
 	var cleared []llvm.Value
 	for _, fn := range ir.Definitions(u.Module) {
-		if slices.ContainsFunc(ir.Select(fn, llvm.Call), func(call llvm.Value) bool { return ir.HasPrefix(call.CalleeName(), "__tgt_", targetTaskAlloc, taskAlloc) }) {
+		if slices.ContainsFunc(ir.Select(fn, llvm.Call), func(call llvm.Value) bool {
+			return ir.HasPrefix(call.CalleeName(), "__tgt_", targetTaskAlloc, taskAlloc)
+		}) {
 			cleared = append(cleared, clearOptionalCopies(fn)...)
 		}
 	}
