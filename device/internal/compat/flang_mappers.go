@@ -19,6 +19,7 @@ var FlangMappers = pass.Pass{Name: "flang-flat-types", Run: func(u *pass.Unit) e
 	}
 	for _, fn := range ir.Definitions(u.Module) {
 		if !isNeedlessMapper(fn) {
+			keepPadding(fn)
 			continue
 		}
 		for _, store := range fn.Users() {
@@ -30,28 +31,43 @@ var FlangMappers = pass.Pass{Name: "flang-flat-types", Run: func(u *pass.Unit) e
 	return nil
 }}
 
-func isNeedlessMapper(fn llvm.Value) bool {
-	if !strings.HasPrefix(fn.Name(), mapperPrefix) || fn.IsDeclaration() {
-		return false
+// keepPadding has a mapper of flang's own make room for all of an element. It stops at the last component, but an assignment does not.
+func keepPadding(fn llvm.Value) {
+	const baseArg, beginArg, sizeArg = 1, 2, 3
+	if !isOwnMapper(fn) {
+		return
 	}
-	steps := ir.Select(fn, llvm.GEP)
-	if len(steps) == 0 || holdsPointer(steps[0].IndexedType()) {
+	for _, push := range ir.Select(fn, llvm.Call) {
+		if push.CalleeName() == "__tgt_push_mapper_component" && push.Operand(baseArg).Opcode() == llvm.Phi {
+			push.SetOperand(beginArg, push.Operand(baseArg))
+			push.SetOperand(sizeArg, llvm.Int64(int64(fn.Module().SizeOf(ir.Select(fn, llvm.GEP)[0].IndexedType()))))
+			return
+		}
+	}
+}
+
+func isNeedlessMapper(fn llvm.Value) bool {
+	return isOwnMapper(fn) && !holdsPointer(ir.Select(fn, llvm.GEP)[0].IndexedType()) && !slices.ContainsFunc(ir.Select(fn, llvm.Call), func(call llvm.Value) bool {
+		return strings.HasPrefix(call.CalleeName(), mapperPrefix) && !isNeedlessMapper(call.Callee())
+	})
+}
+
+// isOwnMapper tells a mapper that flang has written from the program's. Its first address is that of the array's end.
+func isOwnMapper(fn llvm.Value) bool {
+	if !strings.HasPrefix(fn.Name(), mapperPrefix) || fn.IsDeclaration() || len(ir.Select(fn, llvm.GEP)) == 0 {
 		return false
 	}
 	// Each component's flags are added to its parent's place in the list. Only flang's own mappers have implicit ones.
-	const whole = ir.MapImplicit | ir.MapTo | ir.MapFrom
 	components := 0
 	for _, sum := range ir.Select(fn, llvm.Add) {
 		number, _ := sum.Operand(0).Int()
 		if flags := ir.MapType(number); sum.Operand(1).Opcode() == llvm.Shl && flags&^ir.MapParam != 0 {
-			if components++; flags&whole != whole {
+			if components++; flags&ir.MapImplicit == 0 {
 				return false
 			}
 		}
 	}
-	return components > 0 && !slices.ContainsFunc(ir.Select(fn, llvm.Call), func(call llvm.Value) bool {
-		return strings.HasPrefix(call.CalleeName(), mapperPrefix) && !isNeedlessMapper(call.Callee())
-	})
+	return components > 0
 }
 
 func holdsPointer(t llvm.Type) bool {

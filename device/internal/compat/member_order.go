@@ -14,7 +14,9 @@ import (
 // they point to. It writes those in the order of addresses in its own memory, which differs from run to run.
 //
 // The order means nothing to the runtime, so a list of another shape is left as it is.
-var MemberOrder = pass.Pass{Name: "sort-members", When: func(u *pass.Unit) bool { return usesMapTypes(u.Module, isAddedMember) }, Run: func(u *pass.Unit) error {
+var MemberOrder = pass.Pass{Name: "sort-members", When: func(u *pass.Unit) bool {
+	return !ir.IsFromFlang(u.Module) && usesMapTypes(u.Module, isAddedMember)
+}, Run: func(u *pass.Unit) error {
 	for _, list := range itemLists(u.Module) {
 		for from, to := 0, 0; from < len(list.types); from = to {
 			for to < len(list.types) && list.types[to] == list.types[from] {

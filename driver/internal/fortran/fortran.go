@@ -40,14 +40,14 @@ var (
 	TextFlags = []string{"-nocpp", "-fbackslash", "-ffixed-line-length=none"}
 )
 
-// Amend rewrites a source's directives. It fails only if a probe does.
+// Amend rewrites a source's directives. It fails if a probe does, or if flang would get the source wrong even so.
 func Amend(source Source) (Amendment, error) {
 	known := newSymbols()
 	for {
 		r := rewriter{program: read(source.Text), version: source.Version, wideIntegers: source.WideIntegers, symbols: known}
 		r.rewrite()
 		if len(known.open) == 0 {
-			return r.amendment(), nil
+			return r.amendment(), r.refusal
 		}
 		// An answer may lead to further questions.
 		printed, err := source.Probe(known.probe(source.Text, false))

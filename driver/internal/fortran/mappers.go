@@ -5,25 +5,55 @@ import (
 	"strings"
 )
 
-// mapComponents serves a structure that a region passes whole, and no clause lists. flang maps its allocatable components
-// only if the source has already mapped a variable of its type. So a directive that never runs does that.
+// mapComponents serves the structures that a region uses, and no clause lists. flang maps all of one, with its
+// allocatable components, only if the source has already mapped a variable of its type. So a directive that never runs does that.
 func (r *rewriter) mapComponents(c *construct) {
-	if !c.isTarget() || !r.mayPassStructure(c) {
+	if !c.isTarget() || !r.mayUseStructure(c) {
 		return
 	}
 	region, _ := r.survey(c)
-	var passed []string
+	var used []string
 	for _, s := range region.symbols {
-		isStructure := strings.HasPrefix(s.words[len(s.words)-1], "TYPE(")
-		if !isStructure || s.is("POINTER") || s.is("ALLOCATABLE") || s.is("OmpDeclareTarget") || !r.usesWhole(c, s.name) || r.mayBeAssumedSize(s.name) ||
-			c.lists(s.name, "map", "private", "firstprivate", "lastprivate", "reduction", "is_device_ptr", "has_device_addr") {
-			continue
+		if s.isStructure() && !s.is("POINTER") && !s.is("OmpDeclareTarget") && !r.mayBeAssumedSize(s.name) && !r.isOnlyPrivate(c, s.name) &&
+			!c.lists(s.name, "map", "private", "firstprivate", "lastprivate", "reduction", "is_device_ptr", "has_device_addr") {
+			used, r.mapped[s.name] = append(used, s.name), true
 		}
-		passed, r.mapped[s.name] = append(passed, s.name), true
 	}
-	if passed != nil {
-		r.surround(c, []string{"if (.false.) then", "!$omp target data map(" + strings.Join(passed, ",") + ")", "!$omp end target data", "end if"}, nil)
+	switch {
+	case used == nil:
+	case slices.Equal(c.all("defaultmap"), []clause{{"defaultmap", "default:scalar"}}):
+		// Beside any such clause, flang maps no components of its own accord.
+		c.add("map", used...)
+	default:
+		r.surround(c, []string{"if (.false.) then", "!$omp target data map(" + strings.Join(used, ",") + ")", "!$omp end target data", "end if"}, nil)
 	}
+}
+
+func (s symbol) isStructure() bool { return strings.HasPrefix(s.words[len(s.words)-1], "TYPE(") }
+
+// isOnlyPrivate says whether all that a region holds has its own copy of a variable.
+func (r *rewriter) isOnlyPrivate(c *construct, name string) bool {
+	return r.onlyChild(c).lists(name, "private")
+}
+
+// awaitOriginals keeps a loop's last iteration from allocating a structure's components anew while other threads
+// still take their shapes from it. With firstprivate too, flang has the threads wait until all have their copies.
+func (r *rewriter) awaitOriginals(c *construct) {
+	if strings.Contains(c.name, "distribute") || !strings.Contains(c.name, "do") && !strings.HasSuffix(c.name, "sections") {
+		return
+	}
+	c.add("firstprivate", slices.DeleteFunc(r.lastStructures(c), func(item string) bool { return c.lists(item, "firstprivate") })...)
+}
+
+// lastStructures lists the lastprivate variables of derived types.
+func (r *rewriter) lastStructures(c *construct) []string {
+	return slices.DeleteFunc(c.items("lastprivate"), func(item string) bool {
+		if strings.HasPrefix(item, "/") || !r.mayUseStructure(c) {
+			return true
+		}
+		a, _ := r.describe(c, item)
+		return !slices.ContainsFunc(a.symbols, symbol.isStructure)
+	})
 }
 
 // mayBeAssumedSize finds an array that has no end, and so can't be mapped whole.
@@ -33,21 +63,8 @@ func (p program) mayBeAssumedSize(name string) bool {
 	})
 }
 
-// usesWhole says whether a construct's statements name a variable with no component after it.
-func (r *rewriter) usesWhole(c *construct, name string) bool {
-	return slices.ContainsFunc(r.program[c.first:c.last+1], func(s *statement) bool {
-		return slices.ContainsFunc(occurrences(s.code, name), func(at int) bool {
-			end := at + len(name)
-			if strings.HasPrefix(s.code[end:], "(") {
-				end = max(closing(s.code, end)+1, end)
-			}
-			return !strings.HasPrefix(s.code[end:], "%")
-		})
-	})
-}
-
-// mayPassStructure spares the probe in a source that has no sign of a derived type, for a region that calls no subroutine.
-func (r *rewriter) mayPassStructure(c *construct) bool {
+// mayUseStructure spares the probe in a source that has no sign of a derived type, for a region that calls no subroutine.
+func (r *rewriter) mayUseStructure(c *construct) bool {
 	return slices.ContainsFunc(r.program, func(s *statement) bool { return strings.HasPrefix(s.code, "type(") || strings.Contains(s.code, "%") }) ||
 		slices.ContainsFunc(r.program[c.first:c.last+1], func(s *statement) bool { return strings.HasPrefix(s.code, "call") || strings.Contains(s.code, ")call") })
 }

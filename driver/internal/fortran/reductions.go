@@ -1,6 +1,8 @@
 package fortran
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -33,10 +35,82 @@ func withSingleSubscripts(item string) string {
 	return item[:open+1] + strings.Join(subscripts, ",") + ")"
 }
 
-// reducesInTeamsLoop finds a `teams loop` that reduces anything but a plain scalar, for which flang writes invalid code.
-func (r *rewriter) reducesInTeamsLoop(c *construct) bool {
-	return strings.HasSuffix(c.name, "teamsloop") && slices.ContainsFunc(c.items("reduction"), func(item string) bool {
+// reducesArrays says whether a construct reduces anything but plain scalars.
+func (r *rewriter) reducesArrays(c *construct) bool {
+	return slices.ContainsFunc(c.items("reduction"), func(item string) bool {
 		a, _ := r.describe(c, variableOf(item))
 		return slices.ContainsFunc(a.symbols, func(s symbol) bool { return categoryOf(s, a) != "scalar" })
 	})
+}
+
+// dropLanes takes `simd` from a shared loop that reduces an array. flang has each thread add its lanes' copy straight to the original.
+// The lanes' copy of a lastprivate structure would have no components.
+func (r *rewriter) dropLanes(c *construct) {
+	if !strings.HasSuffix(c.name, "dosimd") || !r.reducesArrays(c) && len(r.lastStructures(c)) == 0 {
+		return
+	}
+	loops, _ := r.loopsOf(c)
+	for _, l := range loops {
+		if !c.lists(l.counter, "private", "lastprivate") && r.mayBeRead(c, l.counter) {
+			c.add("lastprivate", l.counter)
+		}
+	}
+	r.rename(c, strings.TrimSuffix(c.name, "simd"))
+	c.drop("safelen", "simdlen", "aligned", "nontemporal").dropFunc(func(other clause) bool {
+		modifier, _ := other.list()
+		return other.name == "if" && (modifier == "simd:" || c.name == "do")
+	})
+}
+
+var declareReduction = regexp.MustCompile(`(?i)^\s*!\$omp\s*declare\s*reduction\s*\(\s*([a-z]\w*)\s*(:.*)`)
+
+// A declaredReduction is known from its directive to the end of its module or procedure.
+type declaredReduction struct {
+	first, last int
+	definition  string
+}
+
+func (p program) declaredReductions() map[string][]declaredReduction {
+	all := map[string][]declaredReduction{}
+	for i, s := range p {
+		match := declareReduction.FindStringSubmatch(s.written)
+		if match == nil {
+			continue
+		}
+		d := declaredReduction{i, i, match[2]}
+		for depth := 0; depth >= 0 && d.last < len(p)-1; {
+			if d.last++; unitEnd.MatchString(p[d.last].code) {
+				depth--
+			} else if p[d.last].code != "" && unitStart.MatchString(p[d.last].written) {
+				depth++
+			}
+		}
+		all[squeezed(match[1])] = append(all[squeezed(match[1])], d)
+	}
+	return all
+}
+
+// tellReductionsApart gives a name of its own to each declared reduction that has a namesake. flang would take the first for them all.
+func (r *rewriter) tellReductionsApart() {
+	declared := r.declaredReductions()
+	for _, c := range r.all {
+		for i, use := range c.clauses {
+			modifiers, items := use.list()
+			namesakes := declared[strings.TrimSuffix(modifiers, ":")]
+			if use.name != "reduction" || len(namesakes) < 2 {
+				continue
+			}
+			known := slices.DeleteFunc(slices.Clone(namesakes), func(d declaredReduction) bool { return c.first < d.first || d.last < c.first })
+			if n := len(known); n == 1 || n > 1 && known[n-1].last != known[n-2].last {
+				d := known[n-1]
+				name := fmt.Sprint("offcc_reduction", d.first)
+				r.program[d.first].after = []string{"!$omp declare reduction(" + name + d.definition}
+				c.clauses[i].argument = name + ":" + strings.Join(items, ",")
+			} else if slices.ContainsFunc(namesakes, func(d declaredReduction) bool { return squeezed(d.definition) != squeezed(namesakes[0].definition) }) {
+				s := r.program[c.first]
+				r.refusal = fmt.Errorf("%s:%d: flang can't tell apart this source's reductions that are called %s\nnote: give each a name of its own",
+					strings.TrimPrefix(s.file, "./"), s.line, strings.TrimSuffix(modifiers, ":"))
+			}
+		}
+	}
 }

@@ -21,6 +21,10 @@ type rewriter struct {
 	mapped map[string]bool
 	// optionals are the program's optionalNames.
 	optionals []string
+	// sparesBlocks says that spareBlocks has added a clause.
+	sparesBlocks bool
+	// refusal is set for what no rewrite can save from a wrong answer.
+	refusal error
 }
 
 // opaqueZero is a 0 that flang can't work out, and so can't refuse.
@@ -35,7 +39,9 @@ func (r *rewriter) rewrite() {
 		r.repairLoop(c)
 		r.respellReductions(c)
 		r.narrowCounts(c)
+		r.dropLanes(c)
 	}
+	r.tellReductionsApart()
 	r.separateTargets()
 	for _, c := range r.all {
 		r.ownDescriptors(c)
@@ -65,6 +71,8 @@ func (r *rewriter) rewrite() {
 			r.awaitCopies(c)
 			r.awaitSiblings(c)
 			r.shareByDefault(c)
+			r.awaitOriginals(c)
+			r.spareBlocks(c)
 			r.mapComponents(c)
 		}
 		for _, item := range c.items("map", "is_device_ptr", "has_device_addr", "to", "from") {
@@ -96,7 +104,7 @@ func (r *rewriter) amendment() Amendment {
 	if r.version < simdCountersAreLast && slices.ContainsFunc(r.all, func(c *construct) bool { return strings.HasSuffix(c.name, "simd") }) {
 		a.Version = simdCountersAreLast
 	}
-	if r.spareBlocks() && r.version < defaultmapHasDefault {
+	if r.sparesBlocks && r.version < defaultmapHasDefault {
 		a.Version = defaultmapHasDefault
 	}
 	// The text has the macros of the user's version.

@@ -23,24 +23,30 @@ func (r *rewriter) awaitCopies(c *construct) {
 // defaultmapHasDefault is the first version in which that clause may ask for what is done anyway.
 const defaultmapHasDefault = 50
 
-// spareBlocks keeps that flag from applying to a region's other scalars, if it has a BLOCK. flang would try to
-// copy the block's own variables from outside, and crash. It says whether it has changed anything.
-func (r *rewriter) spareBlocks() (changed bool) {
-	if !slices.ContainsFunc(r.all, (*construct).privatises) {
-		return false
+// spareBlocks keeps that flag from applying to a region's other scalars, if it has a directive
+// inside a BLOCK. flang would try to copy the block's own variables from outside, and crash.
+func (r *rewriter) spareBlocks(c *construct) {
+	coversScalars := func(c clause) bool {
+		_, category, _ := strings.Cut(c.argument, ":")
+		return c.name == "defaultmap" && (category == "" || category == "all" || category == "scalar")
 	}
-	for _, c := range r.all {
-		coversScalars := func(c clause) bool {
-			_, category, _ := strings.Cut(c.argument, ":")
-			return c.name == "defaultmap" && (category == "" || category == "all" || category == "scalar")
-		}
-		if c.isTarget() && !slices.ContainsFunc(c.clauses, coversScalars) &&
-			slices.ContainsFunc(r.program[c.first:c.last+1], func(s *statement) bool { return blockStart.MatchString(s.code) }) {
-			c.add("defaultmap", "default:scalar")
-			changed = true
-		}
+	if !c.isTarget() || slices.ContainsFunc(c.clauses, coversScalars) || !r.hasDirectiveInBlock(c) || !slices.ContainsFunc(r.all, (*construct).privatises) {
+		return
 	}
-	return changed
+	c.add("defaultmap", "default:scalar")
+	r.sparesBlocks = true
+}
+
+func (p program) hasDirectiveInBlock(c *construct) bool {
+	depth := 0
+	return slices.ContainsFunc(p[c.first+1:c.last+1], func(s *statement) bool {
+		if blockStart.MatchString(s.code) {
+			depth++
+		} else if blockEnd.MatchString(s.code) {
+			depth--
+		}
+		return depth > 0 && s.omp != nil
+	})
 }
 
 // shareByDefault says what is so anyway, for the tasks in such a construct. separateTargets has seen to a `target`.
