@@ -187,7 +187,7 @@ func TestDevicesAgreeWithTheInterpreter(t *testing.T) {
 
 func TestFortranOnDevicesAgreesWithTheInterpreter(t *testing.T) {
 	if *seedList == "" {
-		testtool.Skip(t, testtool.Request, "only -seeds runs this")
+		testtool.OnlyInFull(t)
 	}
 	onDevices(t, Fortran, cmp.Or(*only, string(Source))).run(seeds(t, "", "1-60"))
 }
@@ -216,7 +216,13 @@ func TestGCCAgreesWithTheInterpreter(t *testing.T) {
 
 // beyondGfortran matches what gfortran 12 refuses or gets wrong.
 var beyondGfortran = regexp.MustCompile(strings.Join([]string{
-	`reduction\([^()]*\(`, // a section that is reduced
+	`reduction\([^()]*\(`,                     // a section that is reduced
+	`(?s:, pointer.*)reduction\(`,             // or perhaps a pointer
+	`allocatable :: f0`,                       // allocatable components in a clause
+	`procedure\(`,                             // a procedure pointer
+	`schedule\(simd`,                          // that modifier
+	`firstprivate(.*&\n)*.*nowait`,            // a deferred region's own copies
+	`(?s:allocatable.*)omp target.*private\(`, // a region's own copy of an allocatable
 }, "|"))
 
 func TestGfortranAgreesWithTheInterpreter(t *testing.T) {
