@@ -219,6 +219,9 @@ var beyondGfortran = regexp.MustCompile(strings.Join([]string{
 	`reduction\([^()]*\(`,                     // a section that is reduced
 	`(?s:, pointer.*)reduction\(`,             // or perhaps a pointer
 	`allocatable :: f0`,                       // allocatable components in a clause
+	`atomic compare`,                          // with < or >, which OpenMP 6.0 allows
+	`do simd.* collapse`,                      // a crash
+	`(?s::: f0[^\n]* = .*)omp target private`, // default values in a region's own copy
 	`procedure\(`,                             // a procedure pointer
 	`schedule\(simd`,                          // that modifier
 	`firstprivate(.*&\n)*.*nowait`,            // a deferred region's own copies
