@@ -100,7 +100,18 @@ func testsAddress(branch llvm.Value) bool {
 	return test.Opcode() == llvm.ICmp && test.Predicate() == llvm.NotEqual && test.Operand(1).IsInt(0) && test.Operand(0).Opcode() == llvm.PtrToInt
 }
 
-// nullAbsentParams serves a kernel's parameters that are one of some descriptors, or a copy of one.
+// mayBeAmong says whether an address may be one of some descriptors, or a copy of one.
+func mayBeAmong(address llvm.Value, descriptors []llvm.Value) bool {
+	// A host's parallel region or task is handed its procedure's descriptors.
+	if address.Opcode() == llvm.Load && ir.IsMLIROutlined(address.Function()) {
+		return len(descriptors) > 0 && slices.ContainsFunc(address.Users(), func(user llvm.Value) bool {
+			return user.Opcode() == llvm.GEP && isDescriptor(user.IndexedType())
+		})
+	}
+	return slices.ContainsFunc(ir.Reach([]llvm.Value{address}, ir.WrittenTo), func(v llvm.Value) bool { return slices.Contains(descriptors, v) })
+}
+
+// nullAbsentParams serves a kernel's parameters that may be among some descriptors.
 func nullAbsentParams(kernel llvm.Value, list itemList, descriptors []llvm.Value) {
 	// Any true descriptor has a version here.
 	const versionOffset = 16
@@ -113,8 +124,7 @@ func nullAbsentParams(kernel llvm.Value, list itemList, descriptors []llvm.Value
 		if params = params[1:]; list.bases[i] == 0 || t&ir.MapLiteral != 0 {
 			continue
 		}
-		copies := ir.Reach([]llvm.Value{list.bases[i].Operand(0)}, ir.WrittenTo)
-		if !slices.ContainsFunc(copies, func(v llvm.Value) bool { return slices.Contains(descriptors, v) }) {
+		if !mayBeAmong(list.bases[i].Operand(0), descriptors) {
 			continue
 		}
 		users, b := param.Users(), llvm.Before(ir.AfterAllocas(kernel))
