@@ -18,11 +18,11 @@ var MemberOrder = pass.Pass{Name: "sort-members", When: func(u *pass.Unit) bool 
 	return !ir.IsFromFlang(u.Module) && usesMapTypes(u.Module, isAddedMember)
 }, Run: func(u *pass.Unit) error {
 	for _, list := range itemLists(u.Module) {
-		for from, to := 0, 0; from < len(list.types); from = to {
-			for to < len(list.types) && list.types[to] == list.types[from] {
+		for from, to := 0, 1; from < len(list.types); from, to = to, to+1 {
+			for to < len(list.types) && list.areAlike(from, to) {
 				to++
 			}
-			if to-from > 1 && isAddedMember(list.types[from]) && !slices.Contains(list.begins[from:to], 0) {
+			if to-from > 1 {
 				sortMembers(list, from, to)
 			}
 		}
@@ -31,6 +31,20 @@ var MemberOrder = pass.Pass{Name: "sort-members", When: func(u *pass.Unit) bool 
 }}
 
 func isAddedMember(flags ir.MapType) bool { return flags&ir.MapImplicit != 0 && flags.Parent() >= 0 }
+
+// areAlike says whether two items are added members that differ in nothing but their addresses.
+func (list itemList) areAlike(i, k int) bool {
+	isPlain := func(item int) bool {
+		if list.bases[item] == 0 || list.begins[item] == 0 {
+			return false
+		}
+		// The next store is of its size, if that varies, and else of its mapper.
+		next := list.begins[item].Next().Next()
+		return next.Opcode() == llvm.Store && next.Operand(0) == llvm.Null(ir.Ptr())
+	}
+	return isAddedMember(list.types[i]) && list.types[i] == list.types[k] && list.sizes != 0 && isPlain(i) && isPlain(k) &&
+		list.bases[i].Operand(0) == list.bases[k].Operand(0) && list.sizes.Initializer().Element(i) == list.sizes.Initializer().Element(k)
+}
 
 // A memberAddress is an item's, with the instructions that work out nothing else.
 type memberAddress struct {
