@@ -35,7 +35,7 @@ func (c *compile) amendFortran(s *plan.Scope) (*compile, error) {
 			WideIntegers: slices.Contains(c.FrontEnd, "-fdefault-integer-8"), Probe: amended.prober(s)})
 	}
 	if err != nil && !errors.Is(err, plan.ErrUnknown) {
-		s.Log(amendment.Messages)
+		s.Log(amended.asWritten(s, amendment.Messages))
 		return nil, err
 	}
 	amended.FrontEnd = slices.Concat(amended.FrontEnd, amendment.Flags)
@@ -46,6 +46,23 @@ func (c *compile) amendFortran(s *plan.Scope) (*compile, error) {
 		return &amended, nil
 	}
 	return amended.reading(s, "amended", amendment.Text)
+}
+
+// asWritten gives flang's messages about the source itself, if they have the first error of those about
+// its preprocessed text. In that text, a continued statement is all on its first line.
+func (c *compile) asWritten(s *plan.Scope, messages []byte) []byte {
+	_, rest, found := bytes.Cut(messages, []byte(": error: "))
+	if !found {
+		return messages
+	}
+	first, _, _ := bytes.Cut(rest, []byte("\n"))
+	twin := c.twin(s, "written", options.WithoutReports(c.FrontEnd))
+	action := twin.frontEnd("the check of "+c.Input.Path+" as it is written", twin.FrontEnd, []string{"-w", "-fsyntax-only"})
+	action.Query, action.ResponseFile, action.After = true, false, append(action.After, twin.Folder)
+	if own, _ := s.Start(action).Answer(); bytes.Contains(own, first) {
+		return own
+	}
+	return messages
 }
 
 // reading gives a compile whose front end reads a text of package fortran's. That keeps the source's extension, and so its form.
