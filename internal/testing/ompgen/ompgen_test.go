@@ -222,6 +222,9 @@ var beyondGfortran = regexp.MustCompile(strings.Join([]string{
 	`atomic compare`,                          // with < or >, which OpenMP 6.0 allows
 	`do simd.* collapse`,                      // a crash
 	`(?s::: f0[^\n]* = .*)omp target private`, // default values in a region's own copy
+	`distribute simd.* lastprivate`,           // a crash, or a wrong value
+	`simd.* linear|omp target firstprivate`,   // wrong values
+	`block\n.*\+ v1\)`,                        // an automatic array in a BLOCK
 	`procedure\(`,                             // a procedure pointer
 	`schedule\(simd`,                          // that modifier
 	`firstprivate(.*&\n)*.*nowait`,            // a deferred region's own copies
