@@ -130,9 +130,10 @@ struct Both : First, Second {
   long part() {
     long r;
     auto l = [this] { return d; };
-#pragma omp target data map(to : d)
+#pragma omp target data map(d)
     {
-      d = 0;
+#pragma omp target
+      d = 5000;
 #pragma omp target map(from : r)
       r = l() + d;
     }
