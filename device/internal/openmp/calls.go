@@ -1,6 +1,7 @@
 package openmp
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/offcc/offcc/device/internal/ir"
@@ -55,16 +56,25 @@ var LowerCalls = onProgram("lower-openmp-calls", func(p *program, u *pass.Unit) 
 		return err
 	}
 	for _, k := range p.kernels {
+		var common Context
 		if _, shares := k.noted(sharesAttr); shares {
-			for _, f := range k.reaches {
-				f.context |= sharesLocals
-			}
+			common |= sharesLocals
+		}
+		if slices.ContainsFunc(k.reaches, (*function).hasOrderedBlock) {
+			common |= takesTurns
+		}
+		for _, f := range k.reaches {
+			f.context |= common
 		}
 		k.root.Function.RemoveAttrs(llvm.OnFunction, modeAttr, sharesAttr, turnsAttr, boundedAttr, spreadAttr)
 	}
 	p.planFrames(runtime)
 	return (&lowering{p, runtime}).rewriteCalls()
 })
+
+func (f *function) hasOrderedBlock() bool {
+	return slices.ContainsFunc(f.LibraryCalls, func(call llvm.Value) bool { return call.CalleeName() == "__kmpc_ordered" })
+}
 
 // A lowering is a program with the device runtime, which is not yet linked.
 type lowering struct {

@@ -24,6 +24,7 @@ const (
 	keepsFrames
 	sharesLocals
 	readsLaunchEnv
+	takesTurns
 
 	anyPlace       = keepsFrames - 1
 	outsideRegions = inSPMDTeam | inMainThread | inSerialTeam

@@ -25,6 +25,7 @@ enum {
   keeps_frames = 1 << 7,
   shares_locals = 1 << 8,    // an SPMD team has variables in shared memory
   reads_launch_env = 1 << 9,
+  takes_turns = 1 << 10, // a kernel that runs this code has an ordered block
 
   outside_regions = in_spmd_team | in_main_thread | in_serial_team,
   in_counted_region = in_part_region | in_worker_region,

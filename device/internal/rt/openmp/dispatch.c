@@ -34,7 +34,7 @@ INLINE void start_dispatch(context ctx, uint32_t schedule, uint64_t lower, uint6
   uint64_t size = schedule == threads_blocked ? 0 : chunk < 1 ? 1 : chunk < trips ? chunk : trips;
 
   uint32_t kind = deal_in_turn;
-  if (count > 1 && ordered)
+  if (count > 1 && ordered && ctx & takes_turns)
     kind = deal_in_order;
   else if (count > 1 && (schedule == threads_dynamic || schedule == threads_guided))
     kind = schedule == threads_dynamic ? deal_on_demand : deal_shrinking;
@@ -111,7 +111,8 @@ INLINE bool next_chunk(context ctx, uint64_t *begin, uint64_t *end) {
   uint64_t size = loop->chunk;
   switch (loop->kind) {
   case deal_in_order:
-    if (loop->started) {
+    // The context keeps the wait, which is costly on AMDGPU, out of other kernels.
+    if (ctx & takes_turns && loop->started) {
       // The wait ends with a fence, which also publishes what the chunk has written.
       __scoped_atomic_store_n(&dealt.queue, await_turn(current_frame(), count), TEAM_ATOMIC);
       hw_rejoin();
