@@ -7,16 +7,15 @@ import "github.com/offcc/offcc/internal/format/offload"
 type Job struct {
 	// LLVM is the path of libLLVM.
 	LLVM    string
-	Passes  PassOptions   `json:",omitzero"`
-	Rename  *Rename       `json:",omitempty"`
-	Offer   *Offer        `json:",omitempty"`
-	Lambdas *CheckLambdas `json:",omitempty"`
-	Classes *ListClasses  `json:",omitempty"`
-	Extract *Extract      `json:",omitempty"`
-	Host    *PrepareHost  `json:",omitempty"`
-	Split   *Split        `json:",omitempty"`
-	Count   *CountLines   `json:",omitempty"`
-	Link    *Link         `json:",omitempty"`
+	Passes  PassOptions  `json:",omitzero"`
+	Rename  *Rename      `json:",omitempty"`
+	Offer   *Offer       `json:",omitempty"`
+	Classes *ListClasses `json:",omitempty"`
+	Extract *Extract     `json:",omitempty"`
+	Host    *PrepareHost `json:",omitempty"`
+	Split   *Split       `json:",omitempty"`
+	Count   *CountLines  `json:",omitempty"`
+	Link    *Link        `json:",omitempty"`
 }
 
 // PrepareHost writes the host's part of an IR file as bitcode: without

@@ -37,25 +37,8 @@ type Offer struct {
 	Last bool `json:",omitempty"`
 }
 
-// CheckLambdas leaves Output empty if no two lambdas can have got one name in Input, whose parser has numbered them.
-type CheckLambdas struct{ Input, Output string }
-
-func (job *CheckLambdas) do() error {
-	m, err := parseFile(job.Input, llvm.ParseLazily)
-	if err != nil {
-		return err
-	}
-	var doubt []byte
-	if compat.MayMergeLambdas(m) {
-		doubt = []byte("two lambdas may have one name\n")
-	}
-	return os.WriteFile(job.Output, doubt, 0o666)
-}
-
-// HasLambdas is false only for bitcode in whose names no lambda has a number from the parser.
-func HasLambdas(bitcode []byte) bool { return numberedLambda.Match(bitcode) }
-
-var numberedLambda = regexp.MustCompile(`Ul[\w$\x{80}-\x{10ffff}]+E\d*_`)
+// MayMergeLambdas says whether two lambdas may have got one name in bitcode whose parser has numbered them.
+func MayMergeLambdas(bitcode []byte) bool { return compat.MayMergeLambdas(bitcode) }
 
 // Bitcode keeps the names of its globals as plain bytes, one after another. These match the handles of regions.
 var (

@@ -33,15 +33,8 @@ func (c *compile) firstNaming() naming {
 func (h *hostPass) readApart() ([]byte, error) {
 	hostIR, err := h.s.Read(h.rawHostIR())
 	failed := errors.Is(err, fs.ErrNotExist)
-	if h.naming == clangNames || !failed && (err != nil || !device.HasLambdas(hostIR)) {
+	if h.naming == clangNames || !failed && (err != nil || !device.MayMergeLambdas(hostIR)) {
 		return hostIR, err
-	}
-	if !failed {
-		job := &device.CheckLambdas{Input: h.rawHostIR(), Output: h.Stem + "-lambdas.txt"}
-		h.s.Start(h.workerFor(hostSide).action("the check of the lambdas of "+h.Input.Path, task{Job: device.Job{Lambdas: job}}, []string{job.Input}, job.Output))
-		if doubt, err := h.s.Read(job.Output); err != nil || len(doubt) == 0 {
-			return hostIR, err
-		}
 	}
 	again, question := *h.action, *h.question
 	again.Argv, question.Argv, again.Tolerated = unnumbered(again.Argv), unnumbered(question.Argv), codeGenerationFaults

@@ -7,19 +7,19 @@ import (
 	"github.com/ianlancetaylor/demangle"
 
 	"github.com/offcc/offcc/device/internal/ir"
-	"github.com/offcc/offcc/internal/ir/llvm"
 )
 
 // MayMergeLambdas says whether two lambdas may have got one name, in IR from a front end whose parser numbered them.
 // It counts those of a function together, but starts again in each block of a namespace, and in each
 // declaration that has a scope which names leave out. Lambdas that other sources can name are always numbered well.
-func MayMergeLambdas(m llvm.Module) bool {
-	hasOwnScope := slices.ContainsFunc(m.Functions(), func(fn llvm.Value) bool {
-		return ir.HasPrefix(fn.Name(), ".omp_combiner.", ".omp_initializer.", ".omp_mapper.") || strings.Contains(fn.Name(), "_block_invoke")
+func MayMergeLambdas(bitcode []byte) bool {
+	symbols, ok := ir.Symbols(bitcode)
+	hasOwnScope := slices.ContainsFunc(symbols, func(s ir.Symbol) bool {
+		return ir.HasPrefix(s.Name, ".omp_combiner.", ".omp_initializer.", ".omp_mapper.") || strings.Contains(s.Name, "_block_invoke")
 	})
-	return slices.ContainsFunc(slices.Concat(m.Functions(), m.Globals(), m.Aliases()), func(v llvm.Value) bool {
-		name := v.Name()
-		if !strings.HasPrefix(name, "_Z") || !strings.Contains(name, "Ul") || !v.Linkage().IsLocal() {
+	return !ok || slices.ContainsFunc(symbols, func(s ir.Symbol) bool {
+		name := s.Name
+		if !strings.HasPrefix(name, "_Z") || !strings.Contains(name, "Ul") || !s.Local {
 			return false
 		}
 		name, _, _ = strings.Cut(name, ".")

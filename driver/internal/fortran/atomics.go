@@ -1,12 +1,13 @@
 package fortran
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/offcc/offcc/driver/internal/lazy"
 )
 
-var numericType = regexp.MustCompile(`^(INTEGER|LOGICAL|REAL|COMPLEX)\(\d+\)$`)
+var numericType = lazy.Regexp(`^(INTEGER|LOGICAL|REAL|COMPLEX)\(\d+\)$`)
 
 // compareAndSwap serves `atomic compare`, which flang lacks. The statements work on a copy of the variable,
 // and are repeated until the copy can be stored with no other store in between.
@@ -19,7 +20,7 @@ func (r *rewriter) compareAndSwap(c *construct) {
 		return
 	}
 	a, _ := r.describe(c, x)
-	if !numericType.MatchString(a.typeName) {
+	if !numericType().MatchString(a.typeName) {
 		return
 	}
 	load := "!$omp atomic read"

@@ -1,23 +1,24 @@
 package fortran
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/offcc/offcc/driver/internal/lazy"
 )
 
 var (
-	cycle = regexp.MustCompile(`^((?:if\(.*\))?)cycle(\w*)$`)
+	cycle = lazy.Regexp(`^((?:if\(.*\))?)cycle(\w*)$`)
 	// takesCycle matches the constructs in whose loop flang allows that statement.
-	takesCycle = regexp.MustCompile(`^(do|simd|(distribute)?paralleldo(simd)?|targetteamsdistribute.*)$`)
+	takesCycle = lazy.Regexp(`^(do|simd|(distribute)?paralleldo(simd)?|targetteamsdistribute.*)$`)
 )
 
 // jumpForCycles replaces each CYCLE of a construct's innermost loop with a jump to the end of its body.
 // flang refuses that statement under most directives, and it would skip the copies for lastprivate.
 func (r *rewriter) jumpForCycles(c *construct) {
-	if !loopName.MatchString(c.name) || takesCycle.MatchString(c.name) && !c.distributesLastValues() ||
-		!slices.ContainsFunc(r.program[c.first:c.last], func(s *statement) bool { return cycle.MatchString(s.code) }) {
+	if !loopName().MatchString(c.name) || takesCycle().MatchString(c.name) && !c.distributesLastValues() ||
+		!slices.ContainsFunc(r.program[c.first:c.last], func(s *statement) bool { return cycle().MatchString(s.code) }) {
 		return
 	}
 	loops, innermost := r.loopsOf(c)
@@ -28,10 +29,10 @@ func (r *rewriter) jumpForCycles(c *construct) {
 	var label string
 	for i, depth := innermost+1, 0; i < end; i++ {
 		s := r.program[i]
-		switch match := cycle.FindStringSubmatch(s.code); {
+		switch match := cycle().FindStringSubmatch(s.code); {
 		case isLoop(s.code):
 			depth++
-		case endDo.MatchString(s.code):
+		case endDo().MatchString(s.code):
 			depth--
 		case match != nil && (match[2] == "" && depth == 0 || match[2] != "" && match[2] == name):
 			if label == "" {

@@ -1,9 +1,10 @@
 package fortran
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/offcc/offcc/driver/internal/lazy"
 )
 
 // A directive is one OpenMP directive.
@@ -24,23 +25,23 @@ const (
 )
 
 var (
-	word       = regexp.MustCompile(compoundWords + `|` + loneWords)
-	leading    = regexp.MustCompile(`(?i)^\s*(?:(` + compoundWords + `)|(` + loneWords + `))(len)?`)
-	clauseName = regexp.MustCompile(`^[\s,]*(\w*)\s*`)
+	word       = lazy.Regexp(compoundWords + `|` + loneWords)
+	leading    = lazy.Regexp(`(?i)^\s*(?:(` + compoundWords + `)|(` + loneWords + `))(len)?`)
+	clauseName = lazy.Regexp(`^[\s,]*(\w*)\s*`)
 )
 
 // parseDirective gives one with no name for what it can't read, which is left to flang.
 func parseDirective(text string) *directive {
 	d := new(directive)
 	for isLone := false; !isLone; {
-		match := leading.FindStringSubmatch(text)
+		match := leading().FindStringSubmatch(text)
 		if match == nil || match[3] != "" || match[2] != "" && d.name != "" && d.name != "end" {
 			break
 		}
 		d.name, text, isLone = d.name+squeezed(match[0]), text[len(match[0]):], match[2] != ""
 	}
 	for text = strings.TrimSpace(text); text != "" && d.name != ""; {
-		match := clauseName.FindStringSubmatch(text)
+		match := clauseName().FindStringSubmatch(text)
 		c := clause{name: squeezed(match[1])}
 		if text = text[len(match[0]):]; strings.HasPrefix(text, "(") && closing(text, 0) > 1 {
 			end := closing(text, 0)
@@ -58,7 +59,7 @@ func parseDirective(text string) *directive {
 func (d *directive) isEdited() bool { return d.String() != d.original }
 
 func (d *directive) String() string {
-	parts := append([]string{"!$omp"}, word.FindAllString(d.name, -1)...)
+	parts := append([]string{"!$omp"}, word().FindAllString(d.name, -1)...)
 	for _, c := range d.clauses {
 		if c.argument == "" {
 			parts = append(parts, c.name)

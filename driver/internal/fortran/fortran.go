@@ -5,8 +5,9 @@
 package fortran
 
 import (
-	"regexp"
 	"slices"
+
+	"github.com/offcc/offcc/driver/internal/lazy"
 )
 
 // A Source is a file that is to be amended.
@@ -51,7 +52,7 @@ func Amend(source Source) (Amendment, error) {
 		}
 		// An answer may lead to further questions.
 		printed, err := source.Probe(known.probe(source.Text, false))
-		if err != nil && ignoreTKR.Match(source.Text) {
+		if err != nil && ignoreTKR().Match(source.Text) {
 			printed, err = source.Probe(known.probe(source.Text, true))
 		}
 		if err != nil {
@@ -64,19 +65,19 @@ func Amend(source Source) (Amendment, error) {
 }
 
 var (
-	sources            = regexp.MustCompile(`(?i)\$omp|include|#`)
-	conditionalInclude = regexp.MustCompile(`(?im)^(?:\x{feff}?([ \t]*)!|[c*])\$([ \t]+include[ \t]*["'])`)
+	sources            = lazy.Regexp(`(?i)\$omp|include|#`)
+	conditionalInclude = lazy.Regexp(`(?im)^(?:\x{feff}?([ \t]*)!|[c*])\$([ \t]+include[ \t]*["'])`)
 )
 
 // MayHaveDirectives looks at a source as it was written, or at a flag.
-func MayHaveDirectives(text []byte) bool { return sources.Match(text) }
+func MayHaveDirectives(text []byte) bool { return sources().Match(text) }
 
 // EnableIncludes takes the sentinel off each conditional include line, which `flang -E` would not follow. It gives nil for none.
 func EnableIncludes(text []byte) []byte {
-	if !conditionalInclude.Match(text) {
+	if !conditionalInclude().Match(text) {
 		return nil
 	}
-	return conditionalInclude.ReplaceAll(text, []byte("$1  $2"))
+	return conditionalInclude().ReplaceAll(text, []byte("$1  $2"))
 }
 
 // NamesThreadLimit looks at a source, or at a Source's text.

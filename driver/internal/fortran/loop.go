@@ -77,7 +77,7 @@ func (r *rewriter) mayBeRead(c *construct, counter string) bool {
 	if target == nil || target.lists(counter, "map", "has_device_addr") ||
 		slices.ContainsFunc(target.all("defaultmap"), func(c clause) bool { return strings.Contains(c.argument, "from") }) ||
 		slices.ContainsFunc(r.program, func(s *statement) bool {
-			return s.omp != nil && declareTarget.MatchString(s.written) && s.mentions(counter)
+			return s.omp != nil && declareTarget().MatchString(s.written) && s.mentions(counter)
 		}) {
 		return true
 	}

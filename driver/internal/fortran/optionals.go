@@ -5,9 +5,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/offcc/offcc/driver/internal/lazy"
 )
 
-var names = regexp.MustCompile(`[a-z][\w$]*`)
+var names = lazy.Regexp(`[a-z][\w$]*`)
 
 // optionalNames lists every name that may be an optional dummy's, and others. It saves most regions a probe.
 func (p program) optionalNames() (all []string) {
@@ -15,7 +17,7 @@ func (p program) optionalNames() (all []string) {
 	isSubmodule := slices.ContainsFunc(p, func(s *statement) bool { return strings.HasPrefix(s.code, "submodule(") })
 	for _, s := range p {
 		if _, declared, found := strings.Cut(s.code, "optional"); found {
-			all = append(all, names.FindAllString(declared, -1)...)
+			all = append(all, names().FindAllString(declared, -1)...)
 		} else if isSubmodule && strings.HasPrefix(s.code, "moduleprocedure") {
 			return []string{anyName}
 		}
@@ -61,7 +63,7 @@ func (r *rewriter) copyOptionals(c *construct) {
 }
 
 func (r *rewriter) mayBeOptional(name string) bool {
-	return name != "" && names.FindString(name) == name && (slices.Contains(r.optionals, name) || slices.Contains(r.optionals, anyName))
+	return name != "" && names().FindString(name) == name && (slices.Contains(r.optionals, name) || slices.Contains(r.optionals, anyName))
 }
 
 func (r *rewriter) mayNameOptionals(c *construct) bool {

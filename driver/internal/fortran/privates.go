@@ -76,7 +76,7 @@ func categoryOf(s symbol, a answer) string {
 		return "pointer"
 	case s.is("ALLOCATABLE"):
 		return "allocatable"
-	case a.rank == 0 && numericType.MatchString(a.typeName):
+	case a.rank == 0 && numericType().MatchString(a.typeName):
 		return "scalar"
 	}
 	return "aggregate"
@@ -140,11 +140,11 @@ func (r *rewriter) ownCounters(c *construct) {
 	hasBlock := false
 	for i := c.first; i < c.last; i++ {
 		l, _ := parseLoop(r.program[i].code)
-		hasBlock = hasBlock || blockStart.MatchString(r.program[i].code)
+		hasBlock = hasBlock || blockStart().MatchString(r.program[i].code)
 		switch inner := r.constructAt(i); {
 		case inner != nil && (strings.Contains(inner.name, "parallel") || strings.Contains(inner.name, "task")):
 			i = inner.last
-		case inner != nil && loopName.MatchString(inner.name):
+		case inner != nil && loopName().MatchString(inner.name):
 			loops, _ := r.loopsOf(inner)
 			if loops == nil {
 				return

@@ -2,9 +2,10 @@ package fortran
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/offcc/offcc/driver/internal/lazy"
 )
 
 // respellReductions serves reductions of arrays and their sections.
@@ -62,7 +63,7 @@ func (r *rewriter) dropLanes(c *construct) {
 	})
 }
 
-var declareReduction = regexp.MustCompile(`(?i)^\s*!\$omp\s*declare\s*reduction\s*\(\s*([a-z]\w*)\s*(:.*)`)
+var declareReduction = lazy.Regexp(`(?i)^\s*!\$omp\s*declare\s*reduction\s*\(\s*([a-z]\w*)\s*(:.*)`)
 
 // A declaredReduction is known from its directive to the end of its module or procedure.
 type declaredReduction struct {
@@ -73,15 +74,15 @@ type declaredReduction struct {
 func (p program) declaredReductions() map[string][]declaredReduction {
 	all := map[string][]declaredReduction{}
 	for i, s := range p {
-		match := declareReduction.FindStringSubmatch(s.written)
+		match := declareReduction().FindStringSubmatch(s.written)
 		if match == nil {
 			continue
 		}
 		d := declaredReduction{i, i, match[2]}
 		for depth := 0; depth >= 0 && d.last < len(p)-1; {
-			if d.last++; unitEnd.MatchString(p[d.last].code) {
+			if d.last++; unitEnd().MatchString(p[d.last].code) {
 				depth--
-			} else if p[d.last].code != "" && unitStart.MatchString(p[d.last].written) {
+			} else if p[d.last].code != "" && unitStart().MatchString(p[d.last].written) {
 				depth++
 			}
 		}

@@ -2,9 +2,10 @@ package fortran
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/offcc/offcc/driver/internal/lazy"
 )
 
 // A rewriter edits one program.
@@ -126,20 +127,20 @@ func (r *rewriter) flags() (flags []string) {
 }
 
 var (
-	unitStart = regexp.MustCompile(`(?i)^\s*(module\s+\w+\s*$|submodule\s*\()|^[^=!'"]*\b(subroutine|function)\s+\w`)
-	unitEnd   = regexp.MustCompile(`^end((module|submodule|subroutine|function)\w*)?$`)
+	unitStart = lazy.Regexp(`(?i)^\s*(module\s+\w+\s*$|submodule\s*\()|^[^=!'"]*\b(subroutine|function)\s+\w`)
+	unitEnd   = lazy.Regexp(`^end((module|submodule|subroutine|function)\w*)?$`)
 )
 
 // declaresTargetInMain looks for that directive outside all modules and procedures.
 func (p program) declaresTargetInMain() bool {
 	depth := 0
 	return slices.ContainsFunc(p, func(s *statement) bool {
-		if unitEnd.MatchString(s.code) {
+		if unitEnd().MatchString(s.code) {
 			depth = max(depth-1, 0)
-		} else if s.code != "" && unitStart.MatchString(s.written) {
+		} else if s.code != "" && unitStart().MatchString(s.written) {
 			depth++
 		}
-		return depth == 0 && declareTarget.MatchString(s.written)
+		return depth == 0 && declareTarget().MatchString(s.written)
 	})
 }
 
@@ -154,7 +155,7 @@ func (r *rewriter) accompanyLoops() {
 	}
 	for _, teams := range r.all {
 		inner := children[teams]
-		if !strings.HasSuffix(teams.name, "teams") || teams.target() == nil || len(inner) != 1 || !loopName.MatchString(inner[0].name) {
+		if !strings.HasSuffix(teams.name, "teams") || teams.target() == nil || len(inner) != 1 || !loopName().MatchString(inner[0].name) {
 			continue
 		}
 		if first := r.program[inner[0].first]; !r.isLone(inner[0]) || len(first.before)+len(r.program[inner[0].last].after) > 0 {

@@ -11,7 +11,7 @@ const simdCountersAreLast = 50
 
 // simplifyLinear leaves each linear clause as variable:step, and makes a counter lastprivate, which means the same for it.
 func (r *rewriter) simplifyLinear(c *construct) {
-	if !c.has("linear") || !loopName.MatchString(c.name) {
+	if !c.has("linear") || !loopName().MatchString(c.name) {
 		return
 	}
 	loops, _ := r.loopsOf(c)
@@ -47,7 +47,7 @@ func unwrapped(text, word string) string {
 
 // computeLinear has each iteration work out its linear variables. flang's own code for them is wrong under most schedules and kinds.
 func (r *rewriter) computeLinear(c *construct) {
-	if !c.has("linear") || !loopName.MatchString(c.name) || strings.Contains(c.name, "distribute") {
+	if !c.has("linear") || !loopName().MatchString(c.name) || strings.Contains(c.name, "distribute") {
 		return
 	}
 	loops, innermost := r.loopsOf(c)

@@ -1,9 +1,10 @@
 package fortran
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/offcc/offcc/driver/internal/lazy"
 )
 
 // mapMembers names the arrays that a region uses from the common blocks that it maps. flang would look for their shapes outside it.
@@ -43,9 +44,9 @@ func (r *rewriter) commonBlockOf(c *construct, variable string) string {
 
 var (
 	// hasFrame matches the host's constructs whose code becomes a procedure.
-	hasFrame = regexp.MustCompile(`^teams|^parallel|^task$|taskloop`)
+	hasFrame = lazy.Regexp(`^teams|^parallel|^task$|taskloop`)
 	// assumedShape matches the end of such an array's bounds.
-	assumedShape = regexp.MustCompile(`^\(.*:\)$`)
+	assumedShape = lazy.Regexp(`^\(.*:\)$`)
 )
 
 // ownDescriptors gives another name to the assumed-shape arrays that a device construct uses inside such a construct, and that
@@ -55,13 +56,13 @@ func (r *rewriter) ownDescriptors(c *construct) {
 		return
 	}
 	frame := c.parent
-	for frame != nil && !hasFrame.MatchString(frame.name) {
+	for frame != nil && !hasFrame().MatchString(frame.name) {
 		frame = frame.parent
 	}
 	if frame == nil {
 		return
 	}
-	end := frame.last + max(slices.IndexFunc(r.program[frame.last:], func(s *statement) bool { return unitEnd.MatchString(s.code) || s.code == "endprocedure" }), 0)
+	end := frame.last + max(slices.IndexFunc(r.program[frame.last:], func(s *statement) bool { return unitEnd().MatchString(s.code) || s.code == "endprocedure" }), 0)
 	later := slices.DeleteFunc(slices.Clone(r.all), func(other *construct) bool {
 		return other.first <= frame.last || other.first > end || !strings.HasPrefix(other.name, "target")
 	})
@@ -84,26 +85,26 @@ func (p program) uses(c *construct, name string) bool {
 	return slices.ContainsFunc(p[c.first:c.last+1], func(s *statement) bool { return s.mentions(name) })
 }
 
-var typeDeclaration = regexp.MustCompile(`^(integer|real|doubleprecision|complex|logical|character|type\(|class\(|dimension)`)
+var typeDeclaration = lazy.Regexp(`^(integer|real|doubleprecision|complex|logical|character|type\(|class\(|dimension)`)
 
 // assumedShapes lists the arrays that a construct's procedure declares with no upper bound, in either place.
 func (r *rewriter) assumedShapes(c *construct) (all []string) {
 	for _, s := range slices.Backward(r.program[:c.first]) {
-		if unitEnd.MatchString(s.code) {
+		if unitEnd().MatchString(s.code) {
 			break
 		}
-		if !typeDeclaration.MatchString(s.code) {
+		if !typeDeclaration().MatchString(s.code) {
 			continue
 		}
 		attributes, entities, found := strings.Cut(s.code, "::")
 		if !found {
 			// The first entity follows the type with only a blank between.
-			attributes, entities = "", squeezed(afterType.ReplaceAllString(s.written, ""))
+			attributes, entities = "", squeezed(afterType().ReplaceAllString(s.written, ""))
 		}
-		shared := slices.ContainsFunc(split(attributes, ','), func(a string) bool { return assumedShape.MatchString(strings.TrimPrefix(a, "dimension")) })
+		shared := slices.ContainsFunc(split(attributes, ','), func(a string) bool { return assumedShape().MatchString(strings.TrimPrefix(a, "dimension")) })
 		for _, entity := range split(entities, ',') {
 			name := variableOf(entity)
-			if bounds := entity[len(name):]; (shared && bounds == "" || assumedShape.MatchString(bounds)) && r.mayBeDummy(name) && !slices.Contains(all, name) {
+			if bounds := entity[len(name):]; (shared && bounds == "" || assumedShape().MatchString(bounds)) && r.mayBeDummy(name) && !slices.Contains(all, name) {
 				all = append(all, name)
 			}
 		}
@@ -111,4 +112,4 @@ func (r *rewriter) assumedShapes(c *construct) (all []string) {
 	return all
 }
 
-var afterType = regexp.MustCompile(`(?i)^\s*(double\s*precision|[a-z]+)\s*(\*\s*\d+|\([^()]*\))?`)
+var afterType = lazy.Regexp(`(?i)^\s*(double\s*precision|[a-z]+)\s*(\*\s*\d+|\([^()]*\))?`)

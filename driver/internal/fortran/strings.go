@@ -3,9 +3,10 @@ package fortran
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/offcc/offcc/driver/internal/lazy"
 )
 
 // measureSections serves the mapped sections whose place flang gets wrong, and may not keep in its IR. It counts a string as one
@@ -58,15 +59,15 @@ func measured(item string) string {
 
 var (
 	// foreignNames finds the statements through which a string may come to be known.
-	foreignNames = regexp.MustCompile(`^(implicit.*)?character|^submodule|^use`)
-	knownModule  = regexp.MustCompile(`^use(,intrinsic)?(::)?(omp_lib|iso_fortran_env|iso_c_binding)\b`)
+	foreignNames = lazy.Regexp(`^(implicit.*)?character|^submodule|^use`)
+	knownModule  = lazy.Regexp(`^use(,intrinsic)?(::)?(omp_lib|iso_fortran_env|iso_c_binding)\b`)
 )
 
 // mapStrings maps the character variables of a region. They are no scalars to OpenMP, but flang makes them firstprivate.
 // Those that it can't change stay so, since they may be literals, to which nothing can be copied back.
 func (r *rewriter) mapStrings(c *construct) {
 	if !c.isTarget() || !slices.ContainsFunc(r.program, func(s *statement) bool {
-		return foreignNames.MatchString(s.code) && !knownModule.MatchString(s.code)
+		return foreignNames().MatchString(s.code) && !knownModule().MatchString(s.code)
 	}) {
 		return
 	}

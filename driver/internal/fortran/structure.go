@@ -2,20 +2,21 @@ package fortran
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/offcc/offcc/driver/internal/lazy"
 )
 
 var (
-	doStatement = regexp.MustCompile(`^(\w+:)?do0*(\d*),?(.*)`)
-	counting    = regexp.MustCompile(`^([\w$]+)=(.*)`)
-	endDo       = regexp.MustCompile(`^enddo\w*$`)
-	blockStart  = regexp.MustCompile(`^(\w+:)?block$`)
-	blockEnd    = regexp.MustCompile(`^endblock\w*$`)
+	doStatement = lazy.Regexp(`^(\w+:)?do0*(\d*),?(.*)`)
+	counting    = lazy.Regexp(`^([\w$]+)=(.*)`)
+	endDo       = lazy.Regexp(`^enddo\w*$`)
+	blockStart  = lazy.Regexp(`^(\w+:)?block$`)
+	blockEnd    = lazy.Regexp(`^endblock\w*$`)
 
-	loopName       = regexp.MustCompile(`(do|simd|loop|distribute)$`)
-	standaloneName = regexp.MustCompile(`^(|end.*|target(enterdata|exitdata|update)|taskwait|taskyield|atomic)$`)
+	loopName       = lazy.Regexp(`(do|simd|loop|distribute)$`)
+	standaloneName = lazy.Regexp(`^(|end.*|target(enterdata|exitdata|update)|taskwait|taskyield|atomic)$`)
 )
 
 // A loop is a DO statement. Only one that counts has a counter and bounds, which are in parentheses.
@@ -25,12 +26,12 @@ type loop struct {
 }
 
 func parseLoop(code string) (l loop, ok bool) {
-	match := doStatement.FindStringSubmatch(code)
+	match := doStatement().FindStringSubmatch(code)
 	if match == nil {
 		return l, false
 	}
 	l = loop{name: match[1], label: match[2], control: match[3]}
-	if counted := counting.FindStringSubmatch(l.control); counted != nil {
+	if counted := counting().FindStringSubmatch(l.control); counted != nil {
 		bounds := append(split(counted[2], ','), "1")
 		if len(bounds) < 3 {
 			return l, false
@@ -64,7 +65,7 @@ func (p program) withBlockLoops() (all program) {
 			s.written = fmt.Sprintf("%-5s %sdo %s", s.label, l.name, l.control)
 			continue
 		}
-		for isEnded := endDo.MatchString(s.code); len(labels) > 0 && labels[len(labels)-1] == s.label; isEnded = false {
+		for isEnded := endDo().MatchString(s.code); len(labels) > 0 && labels[len(labels)-1] == s.label; isEnded = false {
 			if labels = labels[:len(labels)-1]; !isEnded {
 				all = append(all, &statement{code: "enddo", file: s.file, line: s.line})
 			}
@@ -88,7 +89,7 @@ func (p program) matching(start int, starts, ends func(code string) bool) int {
 	return -1
 }
 
-func (p program) loopEnd(start int) int { return p.matching(start, isLoop, endDo.MatchString) }
+func (p program) loopEnd(start int) int { return p.matching(start, isLoop, endDo().MatchString) }
 
 // next gives the index of the next statement or OpenMP directive, or the program's length.
 func (p program) next(i int) int {
@@ -139,14 +140,14 @@ func (p program) constructs() (all []*construct) {
 func (p program) constructEnd(start int) int {
 	d, last := p[start].omp, -1
 	switch body := p.next(start); {
-	case standaloneName.MatchString(d.name) || d.name == "ordered" && d.has("depend", "doacross"):
+	case standaloneName().MatchString(d.name) || d.name == "ordered" && d.has("depend", "doacross"):
 		return start
-	case loopName.MatchString(d.name):
+	case loopName().MatchString(d.name):
 		if body = p.nextCode(start); body < len(p) && isLoop(p[body].code) {
 			last = p.loopEnd(body)
 		}
-	case body < len(p) && blockStart.MatchString(p[body].code):
-		last = p.matching(body, blockStart.MatchString, blockEnd.MatchString)
+	case body < len(p) && blockStart().MatchString(p[body].code):
+		last = p.matching(body, blockStart().MatchString, blockEnd().MatchString)
 	default:
 		for i := body; i > 0 && i < len(p); i++ {
 			if p.isNamed(i, "end"+d.name) {
@@ -184,7 +185,7 @@ func (p program) isLone(c *construct) bool {
 
 // isTarget says whether a directive starts a target region.
 func (d *directive) isTarget() bool {
-	return strings.HasPrefix(d.name, "target") && d.name != "targetdata" && !standaloneName.MatchString(d.name)
+	return strings.HasPrefix(d.name, "target") && d.name != "targetdata" && !standaloneName().MatchString(d.name)
 }
 
 // target gives the target construct that a construct is, or is in, or nil.

@@ -3,10 +3,11 @@ package fortran
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/offcc/offcc/driver/internal/lazy"
 )
 
 // ProbeFlag makes `flang -fc1` print a text again, with the symbols of each statement before it.
@@ -96,26 +97,26 @@ func (r *rewriter) valueOf(c *construct, constant string) (int, bool) {
 	return lengthOf(a.typeName), known
 }
 
-var stringType = regexp.MustCompile(`^CHARACTER\((\d+)`)
+var stringType = lazy.Regexp(`^CHARACTER\((\d+)`)
 
 func lengthOf(typeName string) (length int) {
-	if match := stringType.FindStringSubmatch(typeName); match != nil {
+	if match := stringType().FindStringSubmatch(typeName); match != nil {
 		length, _ = strconv.Atoi(match[1])
 	}
 	return length
 }
 
-var declareTarget = regexp.MustCompile(`(?i)^!\$omp\s*(end\s*)?declare\s*target`)
+var declareTarget = lazy.Regexp(`(?i)^!\$omp\s*(end\s*)?declare\s*target`)
 
-var ignoreTKR = regexp.MustCompile(`(?im)^ *!dir\$ *ignore_tkr`)
+var ignoreTKR = lazy.Regexp(`(?im)^ *!dir\$ *ignore_tkr`)
 
 // probe gives a Source's text with the open questions in place of its directives. flang can't print the names in its own
 // directives either. If lenient is set, a procedure that waives the checks of some arguments does so for all, and else for none.
 func (k *symbols) probe(text []byte, lenient bool) []byte {
 	bare := read(text)
 	for _, s := range bare {
-		s.replaced = (s.omp != nil || strings.HasPrefix(s.written, "!")) && !declareTarget.MatchString(s.written)
-		if lenient && ignoreTKR.MatchString(s.written) {
+		s.replaced = (s.omp != nil || strings.HasPrefix(s.written, "!")) && !declareTarget().MatchString(s.written)
+		if lenient && ignoreTKR().MatchString(s.written) {
 			s.replace("!dir$ ignore_tkr")
 		}
 	}
@@ -140,8 +141,8 @@ func (k *symbols) probe(text []byte, lenient bool) []byte {
 }
 
 var (
-	symbolLine = regexp.MustCompile(`^ *!(?:DEF|REF): (\S+)(.*)`)
-	markName   = regexp.MustCompile(`/offcc_(from|to|type|rank)(\d+)$`)
+	symbolLine = lazy.Regexp(`^ *!(?:DEF|REF): (\S+)(.*)`)
+	markName   = lazy.Regexp(`/offcc_(from|to|type|rank)(\d+)$`)
 )
 
 // learn answers the open questions.
@@ -150,7 +151,7 @@ func (k *symbols) learn(printed []byte) error {
 	var paths []string
 	defined, marks := map[string][]string{}, map[string]int{}
 	for line := range strings.Lines(string(printed)) {
-		match := symbolLine.FindStringSubmatch(line)
+		match := symbolLine().FindStringSubmatch(line)
 		if match == nil {
 			paths = append(paths, "")
 			continue
@@ -158,7 +159,7 @@ func (k *symbols) learn(printed []byte) error {
 		if match[2] != "" {
 			defined[match[1]] = strings.Fields(match[2])
 		}
-		if mark := markName.FindStringSubmatch(match[1]); mark != nil && match[2] != "" {
+		if mark := markName().FindStringSubmatch(match[1]); mark != nil && match[2] != "" {
 			marks[mark[1]+mark[2]] = len(paths)
 		}
 		paths = append(paths, match[1])

@@ -40,9 +40,9 @@ func (r *rewriter) spareBlocks(c *construct) {
 func (p program) hasDirectiveInBlock(c *construct) bool {
 	depth := 0
 	return slices.ContainsFunc(p[c.first+1:c.last+1], func(s *statement) bool {
-		if blockStart.MatchString(s.code) {
+		if blockStart().MatchString(s.code) {
 			depth++
-		} else if blockEnd.MatchString(s.code) {
+		} else if blockEnd().MatchString(s.code) {
 			depth--
 		}
 		return depth > 0 && s.omp != nil

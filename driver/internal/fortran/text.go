@@ -3,10 +3,11 @@ package fortran
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/offcc/offcc/driver/internal/lazy"
 )
 
 // A statement is one statement or directive, with its continuation lines joined, and the edits around it.
@@ -44,12 +45,12 @@ func (p program) isEdited() bool { return slices.ContainsFunc(p, (*statement).is
 
 var (
 	// flang writes the file before the number.
-	lineMarker = regexp.MustCompile(`^#line (?:"(.*)" )?(\d+)$`)
+	lineMarker = lazy.Regexp(`^#line (?:"(.*)" )?(\d+)$`)
 	// continuation starts the further lines of a statement or directive, as flang wraps them.
-	continuation = regexp.MustCompile(`^(?:     &|!\$ *&|![$@\w]+&)`)
-	conditional  = regexp.MustCompile(`^ *!\$(?:[ \d&]|$)`)
-	sentinel     = regexp.MustCompile(`(?i)^ *!\$omp\b`)
-	leadingLabel = regexp.MustCompile(`^0*(\d+)`)
+	continuation = lazy.Regexp(`^(?:     &|!\$ *&|![$@\w]+&)`)
+	conditional  = lazy.Regexp(`^ *!\$(?:[ \d&]|$)`)
+	sentinel     = lazy.Regexp(`(?i)^ *!\$omp\b`)
+	leadingLabel = lazy.Regexp(`^0*(\d+)`)
 )
 
 func read(text []byte) program {
@@ -58,7 +59,7 @@ func read(text []byte) program {
 	lines := strings.Split(string(text), "\n")
 	for i, number := 0, 1; i < len(lines); i, number = i+1, number+1 {
 		line, first := lines[i], number
-		if match := lineMarker.FindStringSubmatch(line); match != nil {
+		if match := lineMarker().FindStringSubmatch(line); match != nil {
 			if number, _ = strconv.Atoi(match[2]); match[1] != "" {
 				file = match[1]
 			}
@@ -67,7 +68,7 @@ func read(text []byte) program {
 		}
 		// flang leaves the lines of a conditional statement apart, and there may be markers between them.
 		for next := i + 1; next < len(lines); next++ {
-			if strings.TrimSpace(lines[next]) == "" || lineMarker.MatchString(lines[next]) {
+			if strings.TrimSpace(lines[next]) == "" || lineMarker().MatchString(lines[next]) {
 				continue
 			}
 			joined, ok := join(line, lines[next])
@@ -88,13 +89,13 @@ func read(text []byte) program {
 // join adds a line to the one before, if it continues that.
 func join(line, next string) (string, bool) {
 	head, more := strings.CutSuffix(line, "&")
-	if conditional.MatchString(line) && !more {
+	if conditional().MatchString(line) && !more {
 		head, more = strings.CutSuffix(strings.TrimRight(line, " "), "&")
 		if !more {
 			head = line
 		}
 	}
-	switch start := continuation.FindString(next); {
+	switch start := continuation().FindString(next); {
 	case strings.TrimSpace(line) == "":
 		return "", false
 	case start != "":
@@ -106,21 +107,21 @@ func join(line, next string) (string, bool) {
 }
 
 func statementsOf(line, file string, number int) (all program) {
-	if conditional.MatchString(line) {
+	if conditional().MatchString(line) {
 		line = strings.Replace(line, "!$", "  ", 1)
 	}
 	switch trimmed := strings.TrimSpace(line); {
 	case trimmed == "":
 		return nil
-	case sentinel.MatchString(line):
-		return program{{written: trimmed, omp: parseDirective(sentinel.ReplaceAllString(line, "")), file: file, line: number}}
+	case sentinel().MatchString(line):
+		return program{{written: trimmed, omp: parseDirective(sentinel().ReplaceAllString(line, "")), file: file, line: number}}
 	case trimmed[0] == '!':
 		return program{{written: trimmed, file: file, line: number}}
 	}
 	start := 0
 	for _, end := range append(outsideLiterals(line, func(i, _ int) bool { return line[i] == ';' }), len(line)) {
 		s := &statement{written: line[start:end], code: squeezed(line[start:end]), file: file, line: number, followsSemicolon: start > 0}
-		if match := leadingLabel.FindStringSubmatch(s.code); match != nil {
+		if match := leadingLabel().FindStringSubmatch(s.code); match != nil {
 			s.label, s.code = match[1], s.code[len(match[0]):]
 		}
 		if start = end + 1; strings.TrimSpace(s.written) != "" {
@@ -156,7 +157,7 @@ func LineMarker(file string, line int) string {
 func (s *statement) lines() (lines []string) {
 	add := func(label string, texts ...string) {
 		for _, text := range texts {
-			if !strings.HasPrefix(text, "!") && !leadingLabel.MatchString(text) {
+			if !strings.HasPrefix(text, "!") && !leadingLabel().MatchString(text) {
 				text = fmt.Sprintf("%-5s %s", label, text)
 			}
 			lines = append(lines, text)

@@ -7,9 +7,10 @@ package mlir
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/offcc/offcc/driver/internal/lazy"
 )
 
 // PrintFlags make `flang -fc1` print what Compare reads: one operation to a line, with its types and its place in full.
@@ -29,15 +30,15 @@ type variable struct{ name, form string }
 const constant = "constant"
 
 var (
-	function   = regexp.MustCompile(`^func\.func [^@]*@([^(]+)`)
-	definition = regexp.MustCompile(`^(%[\w.$-]+)(?::\d+)? = (\S+) ?(.*)`)
-	value      = regexp.MustCompile(`%[\w.$-]+`)
-	place      = regexp.MustCompile(`"((?:[^"\\]|\\.)*)":(\d+):\d+`)
-	uniqueName = regexp.MustCompile(`uniq_name = "[^"]*"`)
-	itemName   = regexp.MustCompile(`\bname = "([^"]*)"`)
-	itemForm   = regexp.MustCompile(`^var_ptr\(\S+ : (.*?)\) (?:var_ptr_ptr.* )?map_clauses.* (capture\(\w+\))`)
-	operands   = regexp.MustCompile(`\b(has_device_addr|host_eval|is_device_ptr|map_entries|private)\(([^:]*):`)
-	passed     = regexp.MustCompile(`(@\S+ )?(%[\w.$-]+)(?:#\d+)?(?: -> %\w+)?`)
+	function   = lazy.Regexp(`^func\.func [^@]*@([^(]+)`)
+	definition = lazy.Regexp(`^(%[\w.$-]+)(?::\d+)? = (\S+) ?(.*)`)
+	value      = lazy.Regexp(`%[\w.$-]+`)
+	place      = lazy.Regexp(`"((?:[^"\\]|\\.)*)":(\d+):\d+`)
+	uniqueName = lazy.Regexp(`uniq_name = "[^"]*"`)
+	itemName   = lazy.Regexp(`\bname = "([^"]*)"`)
+	itemForm   = lazy.Regexp(`^var_ptr\(\S+ : (.*?)\) (?:var_ptr_ptr.* )?map_clauses.* (capture\(\w+\))`)
+	operands   = lazy.Regexp(`\b(has_device_addr|host_eval|is_device_ptr|map_entries|private)\(([^:]*):`)
+	passed     = lazy.Regexp(`(@\S+ )?(%[\w.$-]+)(?:#\d+)?(?: -> %\w+)?`)
 )
 
 // Compare fails if a kernel made from the device's text would misread what the host's text passes it.
@@ -97,7 +98,7 @@ func read(text string) (regions []region) {
 	var end string
 	for line := range strings.Lines(text) {
 		trimmed := strings.TrimSpace(line)
-		switch start := function.FindStringSubmatch(trimmed); {
+		switch start := function().FindStringSubmatch(trimmed); {
 		case end != "":
 			// An operation's place follows its body.
 			if strings.HasPrefix(line, end) {
@@ -117,7 +118,7 @@ func read(text string) (regions []region) {
 }
 
 func placeOf(line string) string {
-	if match := place.FindStringSubmatch(line); match != nil {
+	if match := place().FindStringSubmatch(line); match != nil {
 		return match[1] + ":" + match[2]
 	}
 	return "an unknown line"
@@ -125,7 +126,7 @@ func placeOf(line string) string {
 
 func (r *reader) define(line string) {
 	line, _, _ = strings.Cut(line, " loc(")
-	match := definition.FindStringSubmatch(line)
+	match := definition().FindStringSubmatch(line)
 	if match == nil {
 		return
 	}
@@ -133,19 +134,19 @@ func (r *reader) define(line string) {
 	switch operation {
 	case "omp.map.info":
 		var item variable
-		if named := itemName.FindStringSubmatch(rest); named != nil {
+		if named := itemName().FindStringSubmatch(rest); named != nil {
 			item.name = named[1]
 		}
-		if form := itemForm.FindStringSubmatch(rest); form != nil {
+		if form := itemForm().FindStringSubmatch(rest); form != nil {
 			item.form = form[1] + form[2]
 		}
 		r.items[name] = item
 	case "hlfir.declare":
-		r.meanings[name] = uniqueName.FindString(rest)
+		r.meanings[name] = uniqueName().FindString(rest)
 	case "arith.constant":
 		r.meanings[name] = constant + rest
 	default:
-		rest = value.ReplaceAllStringFunc(rest, func(operand string) string { return r.meanings[operand] })
+		rest = value().ReplaceAllStringFunc(rest, func(operand string) string { return r.meanings[operand] })
 		if r.meanings[name] = rest; operation != "fir.convert" || !strings.HasPrefix(rest, constant) {
 			r.meanings[name] = fmt.Sprintf("%x", sha256.Sum256([]byte(operation+rest)))
 		}
@@ -154,8 +155,8 @@ func (r *reader) define(line string) {
 
 func (r *reader) region(line string) region {
 	found := region{function: r.function}
-	for _, list := range operands.FindAllStringSubmatch(line, -1) {
-		for _, operand := range passed.FindAllStringSubmatch(list[2], -1) {
+	for _, list := range operands().FindAllStringSubmatch(line, -1) {
+		for _, operand := range passed().FindAllStringSubmatch(list[2], -1) {
 			meaning := r.meanings[operand[2]]
 			switch item, mapped := r.items[operand[2]]; {
 			case list[1] == "host_eval" && strings.HasPrefix(meaning, constant):

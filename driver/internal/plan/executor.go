@@ -169,11 +169,11 @@ func (s *Scope) Read(path string) ([]byte, error) {
 // WillWrite says whether a Planner has chosen to write one of its outputs. It waits only for that choice.
 func (s *Scope) WillWrite(path string) (bool, error) {
 	t := s.writers[path]
-	if t == nil || t.writerOf(path) != t {
+	if t == nil || t.action.Plan == nil {
 		return t != nil, nil
 	}
-	if t.inner != nil {
-		return false, nil
+	if <-t.planned; t.inner != nil {
+		return t.inner.writers[path] != nil, nil
 	}
 	// The result came from the cache, or planning failed.
 	err := t.wait()

@@ -2,23 +2,18 @@ package scan
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/offcc/offcc/device"
+	"github.com/offcc/offcc/driver/internal/lazy"
 )
 
-var repairedClauses = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(inscan|task_reduction|in_reduction|taskloop|lastprivate[\s\\]*\([\s\\]*conditional|reduction[\s\\]*\([\s\\]*task)\b`)
-})
+var repairedClauses = lazy.Regexp(`\b(inscan|task_reduction|in_reduction|taskloop|lastprivate[\s\\]*\([\s\\]*conditional|reduction[\s\\]*\([\s\\]*task)\b`)
 
-var conditionalNowait = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bnowait[\s\\]*\(`) })
+var conditionalNowait = lazy.Regexp(`\bnowait[\s\\]*\(`)
 
 // unorderedLoop is one whose iterations clang tells LLVM to be independent.
-var unorderedLoop = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\bomp\s+(simd|loop|(parallel|for|taskloop|teams|distribute|master|masked)\b(\\\r?\n|.)*\b(simd|loop|dynamic|guided|runtime|auto|concurrent))\b`)
-})
+var unorderedLoop = lazy.Regexp(`\bomp\s+(simd|loop|(parallel|for|taskloop|teams|distribute|master|masked)\b(\\\r?\n|.)*\b(simd|loop|dynamic|guided|runtime|auto|concurrent))\b`)
 
 // NeedsRepair says whether a text may have a clause for which even clang's host code is wrong.
 func NeedsRepair(text []byte) bool {
@@ -35,9 +30,7 @@ func NeedsRepair(text []byte) bool {
 		repairedClauses().Match(text)
 }
 
-var limitedDefault = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\bdefaultmap\s*\(\s*(to|from|alloc|storage|firstprivate|private)\s*(\)|:\s*(aggregate|all)\b)`)
-})
+var limitedDefault = lazy.Regexp(`\bdefaultmap\s*\(\s*(to|from|alloc|storage|firstprivate|private)\s*(\)|:\s*(aggregate|all)\b)`)
 
 // LimitsDefaultMaps says whether a text may have structures mapped implicitly, and not both to and from a device.
 func LimitsDefaultMaps(text []byte) bool {
