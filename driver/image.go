@@ -72,7 +72,12 @@ func (l *link) startModules(target device.Target, objects []*host.Object) (modul
 
 // startTarget generates one target's code, and runs the vendor's tools on it.
 func (l *link) startTarget(target device.Target, modules []module) (images linkedImages, err error) {
-	o, stem := l.opts, l.tempPath(l.folder, filepath.Base(l.output)+"-"+target.String())
+	// ptxas records its files' names, so only files that the user sees are named after the output.
+	o, name := l.opts, "image"
+	if o.SaveTemps != "" || len(l.worker.Passes.DumpAfter) > 0 {
+		name = filepath.Base(l.output)
+	}
+	stem := l.tempPath(l.folder, name+"-"+target.String())
 	kits := device.Toolkits{CUDA: o.CUDAPath, ROCm: o.ROCmPath, Ptxas: o.Ptxas}
 	finishing, err := target.Finish(device.FinishOptions{Tools: l.tools, Toolkits: kits, Stem: stem, LinkerArgs: o.ForImageLink(target), AssemblerArgs: o.PtxasArgs,
 		Fortran: slices.ContainsFunc(modules, func(m module) bool { return m.Origin.Fortran })})

@@ -13,7 +13,7 @@ import (
 // takes them in the order of addresses in its own memory, which differs from run to run.
 var LastprivateOrder = pass.Pass{Name: "sort-lastprivates", Run: func(u *pass.Unit) error {
 	for _, fn := range ir.Definitions(u.Module) {
-		if strings.HasSuffix(fn.Name(), "_omp_outlined") && slices.ContainsFunc(fn.Blocks(), func(b llvm.Block) bool { return b.Name() == ".omp.lastprivate.then" }) {
+		if strings.Contains(fn.Name(), "_omp_outlined") && slices.ContainsFunc(fn.Blocks(), func(b llvm.Block) bool { return b.Name() == ".omp.lastprivate.then" }) {
 			for _, blocks := range runsOfBlocks(fn) {
 				sortBlocks(blocks)
 				pass.State[Source](u).Reordered = true

@@ -24,6 +24,7 @@ var MemberOrder = pass.Pass{Name: "sort-members", When: func(u *pass.Unit) bool 
 			}
 			if to-from > 1 {
 				sortMembers(list, from, to)
+				pass.State[Source](u).Reordered = true
 			}
 		}
 	}

@@ -58,6 +58,7 @@ var VariableOrder = pass.Pass{Name: "sort-variables", When: mayVary, Run: func(u
 		}
 	}
 	sortRecords(l)
+	sortImports(l)
 	// Each of these nodes holds one entry's string.
 	var symbols []string
 	nodes := l.Named("llvm.offloading.symbols")
@@ -118,7 +119,8 @@ func restoreTables(m llvm.Module, bitcode []byte) error {
 
 // mayVary also holds after other sorts, since the order in which values were named shows in bitcode.
 func mayVary(u *pass.Unit) bool {
-	return pass.State[Source](u).Reordered || len(ir.Exports(u.Module)) > 1 || len(referencePointers(u.Module)) > 1
+	return pass.State[Source](u).Reordered || ir.IsFromFlang(u.Module) && len(u.Module.NamedMetadata("llvm.dbg.cu")) > 0 ||
+		len(ir.Exports(u.Module)) > 1 || len(referencePointers(u.Module)) > 1
 }
 
 // referencePointers stand for `link` variables, and under unified shared memory for any that is declared.
@@ -176,6 +178,26 @@ func sortRecords(l *irtext.Listing) {
 	for i, node := range nodes {
 		records[i][placeField] = places[i]
 		copy(node.Fields(), records[i])
+	}
+}
+
+// sortImports sorts the modules that each Fortran procedure's debug information says it uses. flang's order of those varies too.
+func sortImports(l *irtext.Listing) {
+	for procedure := range l.Nodes("DISubprogram") {
+		list := procedure.Follow("retainedNodes")
+		if list == nil {
+			continue
+		}
+		nodes := list.Elements()
+		sortAmong(list.Fields(), func(i int) string {
+			if nodes[i] == nil || nodes[i].Kind() != "DIImportedEntity" {
+				return ""
+			}
+			if entity := nodes[i].Follow("entity"); entity != nil && entity.Kind() == "DIModule" {
+				return entity.Get("name")
+			}
+			return ""
+		})
 	}
 }
 

@@ -122,6 +122,7 @@ func (Vendor) Passes() pass.Stages {
 	return pass.Stages{
 		Joined:    []pass.Pass{WrapHalves},
 		Optimised: []pass.Pass{FenceUpdates},
+		Final:     []pass.Pass{OrderGlobals},
 		Generated: []pass.Pass{RespellPaths},
 	}
 }
