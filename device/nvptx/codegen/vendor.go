@@ -123,6 +123,6 @@ func (Vendor) Passes() pass.Stages {
 		Joined:    []pass.Pass{WrapHalves},
 		Optimised: []pass.Pass{FenceUpdates},
 		Final:     []pass.Pass{OrderGlobals},
-		Generated: []pass.Pass{RespellPaths},
+		Generated: []pass.Pass{RespellPaths, StampFiles},
 	}
 }
