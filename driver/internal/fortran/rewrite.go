@@ -24,6 +24,8 @@ type rewriter struct {
 	optionals []string
 	// sparesBlocks says that spareBlocks has added a clause.
 	sparesBlocks bool
+	// movesDeviceVariables says that moveDeviceVariables has added a clause.
+	movesDeviceVariables bool
 	// refusal is set for what no rewrite can save from a wrong answer.
 	refusal error
 }
@@ -40,6 +42,7 @@ func (r *rewriter) rewrite() {
 		r.repairLoop(c)
 		r.respellReductions(c)
 		r.narrowCounts(c)
+		r.moveDeviceVariables(c)
 		r.dropLanes(c)
 	}
 	r.tellReductionsApart()
@@ -107,6 +110,9 @@ func (r *rewriter) amendment() Amendment {
 	}
 	if r.sparesBlocks && r.version < defaultmapHasDefault {
 		a.Version = defaultmapHasDefault
+	}
+	if r.movesDeviceVariables && r.version < hasDeviceAddr {
+		a.Version = hasDeviceAddr
 	}
 	// The text has the macros of the user's version.
 	if r.isEdited() || a.Version != 0 {
